@@ -1,0 +1,33 @@
+project('gst-svgraph', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DG_LOG_DOMAIN="svgraph"',
+  '-DSV_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wvla', '-Wmissing-prototypes', '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  # Lets loops marked "omp simd" vectorise; no OpenMP threads are started.
+  '-fopenmp-simd', '-fno-math-errno', '-fno-trapping-math',
+  language: 'c')
+
+root_include = include_directories('.')
+data_dir = get_option('prefix') / get_option('datadir') / 'svgraph'
+
+gio_dep = dependency('gio-2.0', version: '>= 2.74', include_type: 'system')
+json_dep = dependency('json-glib-1.0', include_type: 'system')
+m_dep = cc.find_library('m')
+gst_dep = dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system')
+
+subdir('nn')
+subdir('models')
+subdir('gst-plugin')
+subdir('cli')
+subdir('examples')
+subdir('bench')
+subdir('tests')

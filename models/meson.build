@@ -1,0 +1,5 @@
+foreach head : ['graph.safetensors', 'moments.safetensors']
+  if fs.exists(head)
+    fs.copyfile(head, install: true, install_dir: data_dir / 'models')
+  endif
+endforeach

@@ -1,0 +1,3 @@
+subdir('text')
+subdir('speech')
+subdir('vision')

@@ -1,0 +1,20 @@
+/* What decides the records that the encoders make. Zero is the default of every field. */
+#pragma once
+
+#include "nn/tensor/store.h"
+#include "nn/timeline/record.h"
+
+typedef struct {
+  const char *device; /* as for sv_device_get() */
+  SvPrecision precision;
+  SvTime slice_duration;
+  const char *speech_model; /* a catalogue name or a folder */
+  const char *language;     /* of the speech; NULL detects it */
+  gboolean keep_language;   /* transcribe as spoken instead of translating into English */
+  gboolean exhaustive;      /* encode every slice, even if its picture has not changed */
+  gboolean live;            /* give results early instead of waiting for full batches */
+} SvEncoderOptions;
+
+static inline SvTime sv_encoder_slice_duration(const SvEncoderOptions *options) {
+  return options->slice_duration > 0 ? options->slice_duration : SV_DEFAULT_SLICE_DURATION;
+}

@@ -1,0 +1,2 @@
+subdir('moments')
+subdir('graph')

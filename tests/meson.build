@@ -1,0 +1,35 @@
+test_env = environment({
+  'G_TEST_SRCDIR': meson.current_source_dir(),
+  'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'G_DEBUG': 'fatal-criticals',
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst-plugin',
+  'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
+})
+
+# Each folder adds {'name': 'folder/file', 'sources': [], 'dependencies': [], 'depends': [], 'suite': []};
+# only the name is required. The suite "slow" is left out of the run under sanitizers.
+c_tests = []
+subdir('tensor')
+subdir('timeline')
+subdir('results')
+subdir('text')
+subdir('speech')
+subdir('vision')
+subdir('svgraph')
+subdir('dori')
+subdir('search')
+subdir('train')
+subdir('plugin')
+subdir('cli')
+
+test_support = static_library('test-support', 'support/support.c', dependencies: nn_dep)
+
+foreach entry : c_tests
+  program = executable(entry['name'].replace('/', '-'), entry['name'] + '.c', entry.get('sources', []),
+    link_with: test_support,
+    dependencies: [nn_dep, entry.get('dependencies', [])])
+  test(entry['name'], program,
+    args: '--tap', protocol: 'tap', env: test_env, timeout: 600,
+    depends: entry.get('depends', []), suite: entry.get('suite', []))
+endforeach
