@@ -22,6 +22,11 @@ typedef guint SvTracks;
 #define SV_DEFAULT_SLICE_DURATION (2 * SV_SECOND)
 #define SV_MAX_BOXES 15
 
+/* Records lie between 0 and this time, 1,000 hours. */
+#define SV_MAX_TIME (SV_SECOND * 3600 * 1000)
+/* The end of a track's last mark, which says that the whole input was read. */
+#define SV_TIME_END G_MAXINT64
+
 /* Rows of int8 with a scale each: value = scales[row] * values[row * width + column]. */
 typedef struct {
   int count, width;
@@ -65,7 +70,9 @@ typedef enum {
   SV_RECORD_OBJECTS,
   /* A slice's pooled log-mel: a vector for each equal part of it. */
   SV_RECORD_SOUND,
-  /* `track` is complete from start to end: all its records that start there have been sent. */
+  /* `track` is complete from start to end: all its records that start there have been sent.
+   * When the input has been read to its end, every track that was asked for, present or not, gets a
+   * last mark that ends at SV_TIME_END. */
   SV_RECORD_MARK,
   /* From svgattend to svggraph, never stored: the node embeddings of the sentence at start to end.
    */
@@ -100,7 +107,8 @@ SvRecord *sv_record_ref(const SvRecord *record);
 void sv_record_unref(SvRecord *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvRecord, sv_record_unref)
 
-/* The form that travels in buffers and index files. */
+/* The form that travels in buffers, with its version and checksum. One after another, these are an
+ * index file. Neither call copies the vectors. */
 GBytes *sv_record_to_bytes(const SvRecord *record);
 SvRecord *sv_record_from_bytes(GBytes *bytes, GError **error);
 

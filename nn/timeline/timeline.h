@@ -20,7 +20,8 @@ guint64 sv_timeline_revision(const SvTimeline *timeline);
 /* Never NULL: an unnamed source with the default slice duration until a source record arrives. */
 const SvSource *sv_timeline_source(const SvTimeline *timeline);
 
-/* The source's duration or the end of the last record or mark, whichever is later. */
+/* The source's duration or the end of the last record or mark, whichever is later. A mark's
+ * SV_TIME_END does not count. */
 SvTime sv_timeline_duration(const SvTimeline *timeline);
 
 /* Records in order of their start, valid until the timeline changes. */
@@ -34,7 +35,8 @@ SvRecords sv_timeline_records(const SvTimeline *timeline, SvTrack track);
 SvRecords sv_timeline_records_in(const SvTimeline *timeline, SvTrack track, SvTime start,
                                  SvTime end);
 
-/* The time up to which marks say that a track is complete from `from` on; `from` if it is not. */
+/* The time up to which marks say that a track is complete from `from` on; `from` if it is not,
+ * and SV_TIME_END if it is complete to the end of the input. */
 SvTime sv_timeline_covered_until(const SvTimeline *timeline, SvTrack track, SvTime from);
 
 /* Drops what ends before a time, which keeps memory flat on endless input. */

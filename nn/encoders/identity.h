@@ -1,0 +1,17 @@
+/* The identities of an input's tracks, which the plugin and the command must agree on. */
+#pragma once
+
+#include "nn/encoders/options.h"
+#include "nn/timeline/cache.h"
+
+typedef struct {
+  const char *media_id;     /* sv_content_id() of the video; NULL if it is live or remote */
+  const char *subtitles_id; /* sv_content_id() of the subtitle file in use, or NULL */
+  const char *subtitle_encoding;
+  gboolean listen_only; /* subtitles inside the video are ignored */
+} SvOrigin;
+
+/* Loads no model. Identities made without a media_id must not be used for the cache, except that of
+ * speech from a subtitle file. */
+SvIdentities sv_identities_make(const SvOrigin *origin, const SvEncoderOptions *options,
+                                SvTracks tracks);
