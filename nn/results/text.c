@@ -1,0 +1,40 @@
+#include "nn/results/text.h"
+
+#define REPLACEMENT_CHARACTER 0xFFFD
+
+static char *clean(const char *text, gboolean one_line) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  GString *out = g_string_sized_new(strlen(valid));
+  for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+    gunichar c = g_utf8_get_char(at);
+    if (c == '\n' || c == '\t')
+      c = one_line ? ' ' : c;
+    else if (g_unichar_iscntrl(c) || c == 0xFFFE || c == 0xFFFF)
+      c = REPLACEMENT_CHARACTER;
+    g_string_append_unichar(out, c);
+  }
+  return g_string_free(out, FALSE);
+}
+
+char *sv_text_printable(const char *text) {
+  return clean(text, FALSE);
+}
+
+char *sv_text_line(const char *text) {
+  return clean(text, TRUE);
+}
+
+char *sv_text_clock(SvTime time) {
+  gint64 seconds = MAX(time, 0) / SV_SECOND;
+  int hours = (int)(seconds / 3600), minutes = (int)(seconds / 60 % 60);
+  if (hours)
+    return g_strdup_printf("%d:%02d:%02d", hours, minutes, (int)(seconds % 60));
+  return g_strdup_printf("%d:%02d", minutes, (int)(seconds % 60));
+}
+
+char *sv_text_timestamp(SvTime time, char point) {
+  gint64 milliseconds = (MAX(time, 0) + SV_MILLISECOND / 2) / SV_MILLISECOND;
+  gint64 seconds = milliseconds / 1000;
+  return g_strdup_printf("%02d:%02d:%02d%c%03d", (int)(seconds / 3600), (int)(seconds / 60 % 60),
+                         (int)(seconds % 60), point, (int)(milliseconds % 1000));
+}
