@@ -1,0 +1,1 @@
+nn_sources += files('norm.c', 'recurrent.c')

@@ -15,10 +15,10 @@ typedef struct SvRun SvRun;
 typedef struct SvTensor {
   int rows, cols;
   /*< private >*/
-  float *data;    /* on the device */
-  float *grad;    /* NULL until the backward pass reaches it */
-  int parameter;  /* 1 + its index in a trainable store, or 0 */
-  gboolean taped; /* depends on a parameter */
+  float *data;        /* on the device */
+  float *grad;        /* NULL until the backward pass reaches it */
+  gboolean parameter; /* trained, and shared between runs, which keep its gradient */
+  gboolean taped;     /* depends on a parameter */
 } SvTensor;
 
 /* Rows cut into consecutive runs: segment i is rows offsets[i] to offsets[i + 1], and may be empty.

@@ -23,7 +23,7 @@ typedef struct {
   float rate, rate_factor;
   int period_epochs;
   float bias_rate_factor; /* 0 means 1 */
-  float weight_decay;     /* never on tensors of one row: biases and gains */
+  float weight_decay;     /* never on biases: tensors with "bias" in their name */
   float momentum;         /* SGD only */
   float clip_norm;        /* 0 for none */
   int epochs, batch_size;

@@ -1,2 +1,4 @@
+nn_sources += files('loop.c', 'optimiser.c')
+
 subdir('moments')
 subdir('graph')

@@ -1,0 +1,1 @@
+c_tests += [{'name': 'tensor/gradients'}, {'name': 'tensor/operations'}, {'name': 'tensor/store'}]

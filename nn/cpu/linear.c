@@ -1,0 +1,197 @@
+/* Linear layers and convolutions, a tile at a time: each tile is gathered, quantised, multiplied
+ * and finished while it is in the cache. Tiles depend on shapes alone, and so do results. */
+#include <stdatomic.h>
+
+#include "nn/cpu/kernels.h"
+#include "nn/cpu/packed.h"
+#include "nn/cpu/vector.h"
+#include "nn/tensor/tape.h"
+
+enum {
+  F32_TILE_ROWS = 256,
+  ENOUGH_TILES = 8,
+};
+
+typedef struct {
+  const SvLinearArgs *args;
+  int tile_rows, tile_cols, tiles_across;
+  /* For an int8 convolution: the whole input, quantised with one scale a picture. */
+  guint8 *levels;
+  SvQuantisation *pictures;
+  SvRange *line_ranges;
+  atomic_bool failed;
+} LinearJob;
+
+typedef struct {
+  int row, col, rows, cols;
+} Tile;
+
+static Tile tile_at(const LinearJob *job, int index) {
+  Tile tile = {index / job->tiles_across * job->tile_rows,
+               index % job->tiles_across * job->tile_cols};
+  tile.rows = MIN(job->tile_rows, job->args->out.rows - tile.row);
+  tile.cols = MIN(job->tile_cols, job->args->out.cols - tile.col);
+  return tile;
+}
+
+/* Lays the pixels under one window side by side. */
+static void gather_window(char *out, const char *x, gsize pixel_size, const SvWindow *window,
+                          int row, int padding_byte) {
+  int taps[SV_MAX_TAPS], count = sv_window_tap_count(window);
+  sv_window_taps(window, row, taps);
+  for (int first = 0, end; first < count; first = end) {
+    for (end = first + 1; end < count && taps[first] >= 0 && taps[end] == taps[end - 1] + 1;)
+      end++;
+    if (taps[first] < 0)
+      memset(out + first * pixel_size, padding_byte, pixel_size);
+    else
+      memcpy(out + first * pixel_size, x + taps[first] * pixel_size, (end - first) * pixel_size);
+  }
+}
+
+static const float *bias_at(const SvLinearArgs *args, int col) {
+  return args->weights->bias ? args->weights->bias->data + col : NULL;
+}
+
+static const float *residual_at(const SvLinearArgs *args, int row, int col) {
+  return args->residual ? args->residual + row * args->out.stride + col : NULL;
+}
+
+SV_VECTORISED static void finish_f32(const SvLinearArgs *args, Tile tile) {
+  for (int row = tile.row; row < tile.row + tile.rows; row++) {
+    float *out = sv_matrix_row(args->out, row) + tile.col;
+    if (args->weights->bias)
+      sv_row_add(out, bias_at(args, tile.col), tile.cols);
+    if (args->residual)
+      sv_row_add(out, residual_at(args, row, tile.col), tile.cols);
+    sv_cpu_apply_row(out, out, tile.cols, args->activation);
+  }
+}
+
+static void compute_f32_tile(int index, void *data) {
+  LinearJob *job = data;
+  const SvLinearArgs *args = job->args;
+  Tile tile = tile_at(job, index);
+  int in = args->weights->in;
+  SvMatrix x = {NULL, tile.rows, in, in};
+  x.data = args->window ? sv_cpu_scratch(SV_SCRATCH_INPUT, sizeof(float) * tile.rows * in)
+                        : sv_matrix_row(args->x, tile.row);
+  for (int i = 0; args->window && i < tile.rows; i++)
+    gather_window((char *)sv_matrix_row(x, i), (const char *)args->x.data,
+                  sizeof(float) * args->x.cols, args->window, tile.row + i, 0);
+  SvMatrix weights = sv_matrix_part(sv_matrix(args->weights->matrix), tile.col, 0, tile.cols, in);
+  if (!sv_cpu_sgemm(sv_matrix_part(args->out, tile.row, tile.col, tile.rows, tile.cols), x, weights,
+                    SV_TRANSPOSE_B, 1, SV_OVERWRITE))
+    job->failed = TRUE;
+  finish_f32(args, tile);
+}
+
+SV_VECTORISED static void finish_int8(const SvLinearArgs *args, Tile tile, const float *products,
+                                      int stride, const SvQuantisation *inputs) {
+  static const float zeros[SV_PANEL_WIDTH];
+  const SvPacked *packed = args->weights->packed;
+  const float *scales = packed->scales + tile.col, *sums = packed->sums + tile.col;
+  const float *bias = args->weights->bias ? bias_at(args, tile.col) : zeros;
+  float lowest = args->activation == SV_RELU ? 0 : -INFINITY;
+  for (int i = 0; i < tile.rows; i++, products += stride) {
+    float *out = sv_matrix_row(args->out, tile.row + i) + tile.col;
+    const float *residual = args->residual ? residual_at(args, tile.row + i, tile.col) : zeros;
+    float scale = inputs[i].scale, zero = inputs[i].zero;
+#pragma omp simd
+    for (int j = 0; j < tile.cols; j++) {
+      float value = (products[j] - zero * sums[j]) * scales[j] * scale + bias[j] + residual[j];
+      out[j] = value < lowest ? lowest : value;
+    }
+    if (args->activation != SV_RELU && args->activation != SV_IDENTITY)
+      sv_cpu_apply_row(out, out, tile.cols, args->activation);
+  }
+}
+
+static SvQuantisation quantise_row(const LinearJob *job, int row, guint8 *out) {
+  const SvLinearArgs *args = job->args;
+  if (args->window) {
+    SvQuantisation picture = job->pictures[row / (args->out.rows / args->window->count)];
+    gather_window((char *)out, (const char *)job->levels, args->x.cols, args->window, row,
+                  (int)picture.zero);
+    return picture;
+  }
+  SvRange range = {0};
+  sv_range_extend(&range, sv_matrix_row(args->x, row), args->x.cols);
+  SvQuantisation quantisation = sv_quantisation_for(range);
+  sv_quantise(out, sv_matrix_row(args->x, row), args->x.cols, quantisation);
+  return quantisation;
+}
+
+static void compute_int8_tile(int index, void *data) {
+  LinearJob *job = data;
+  const SvPacked *packed = job->args->weights->packed;
+  Tile tile = tile_at(job, index);
+  guint8 *x = sv_cpu_scratch(SV_SCRATCH_INPUT, (gsize)SV_INT8_MAX_ROWS * packed->depth);
+  float *products =
+      sv_cpu_scratch(SV_SCRATCH_OUTPUT, sizeof(float) * SV_INT8_MAX_ROWS * SV_PANEL_WIDTH);
+  SvQuantisation inputs[SV_INT8_MAX_ROWS] = {0};
+  for (int i = 0; i < tile.rows; i++)
+    inputs[i] = quantise_row(job, tile.row + i, x + (gsize)i * packed->depth);
+  for (int col = tile.col, end = tile.col + tile.cols; col < end; col += SV_PANEL_WIDTH) {
+    const SvPanel *panel = &packed->panels[col / SV_PANEL_WIDTH];
+    if (!sv_int8_multiply(panel->product, panel->weights, x, tile.rows, products))
+      job->failed = TRUE;
+    finish_int8(job->args, (Tile){tile.row, col, tile.rows, MIN(SV_PANEL_WIDTH, end - col)},
+                products, panel->width, inputs);
+  }
+}
+
+static gsize line_size(const SvLinearArgs *args) {
+  return (gsize)args->window->width * args->x.cols;
+}
+
+static void measure_lines(int first, int end, const void *data) {
+  const LinearJob *job = data;
+  gsize size = line_size(job->args);
+  for (int line = first; line < end; line++)
+    sv_range_extend(&job->line_ranges[line], job->args->x.data + line * size, size);
+}
+
+static void quantise_lines(int first, int end, const void *data) {
+  const LinearJob *job = data;
+  gsize size = line_size(job->args);
+  for (int line = first; line < end; line++)
+    sv_quantise(job->levels + line * size, job->args->x.data + line * size, size,
+                job->pictures[line / job->args->window->height]);
+}
+
+static gboolean quantise_pictures(SvRun *run, LinearJob *job) {
+  const SvWindow *window = job->args->window;
+  int lines = window->count * window->height;
+  job->line_ranges = sv_run_scratch_new(run, SvRange, lines);
+  job->pictures = sv_run_scratch_new(run, SvQuantisation, window->count);
+  job->levels = sv_run_allocate(run, lines * line_size(job->args));
+  if (!job->levels)
+    return FALSE;
+  sv_cpu_for_rows(run, lines, line_size(job->args), measure_lines, job);
+  for (int picture = 0; picture < window->count; picture++) {
+    SvRange range = {0};
+    sv_range_extend(&range, &job->line_ranges[picture * window->height].lowest,
+                    2 * (gsize)window->height);
+    job->pictures[picture] = sv_quantisation_for(range);
+  }
+  sv_cpu_for_rows(run, lines, line_size(job->args), quantise_lines, job);
+  return TRUE;
+}
+
+void sv_cpu_linear(SvRun *run, const SvLinearArgs *args) {
+  gboolean int8 = args->weights->packed != NULL;
+  int tiles_down = sv_divide_up(args->out.rows, int8 ? SV_INT8_MAX_ROWS : F32_TILE_ROWS);
+  int panels = sv_divide_up(args->out.cols, SV_PANEL_WIDTH);
+  LinearJob job = {args, sv_divide_up(args->out.rows, tiles_down)};
+  job.tile_cols = sv_divide_up(panels, sv_divide_up(ENOUGH_TILES, tiles_down)) * SV_PANEL_WIDTH;
+  job.tiles_across = sv_divide_up(args->out.cols, job.tile_cols);
+
+  SvArenaMark mark = sv_run_mark(run);
+  if (!int8 || !args->window || quantise_pictures(run, &job))
+    sv_run_parallel(run, sv_divide_up(args->out.rows, job.tile_rows) * job.tiles_across,
+                    int8 ? compute_int8_tile : compute_f32_tile, &job);
+  sv_run_release(run, mark);
+  if (job.failed)
+    sv_run_fail(run, SV_ERROR_DEVICE, "oneDNN could not run a linear layer");
+}

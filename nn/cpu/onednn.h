@@ -1,0 +1,24 @@
+/* Single-threaded u8 x s8 products on oneDNN 2 or 3. They run as 1x1 convolutions, the one form in
+ * which every version keeps its weights packed on every CPU. Call these inside sv_parallel(). */
+#pragma once
+
+#include <glib.h>
+
+#define SV_INT8_MAX_ROWS 96
+
+/* Products with weights of one shape. It lives as long as the process. */
+typedef struct SvInt8Product SvInt8Product;
+
+/* NULL on failure. */
+SvInt8Product *sv_int8_product_get(int out, int in);
+
+/* The largest weight that cannot saturate a product on this CPU. */
+int sv_int8_weight_limit(void);
+
+gsize sv_int8_packed_size(const SvInt8Product *product);
+gboolean sv_int8_pack(SvInt8Product *product, const gint8 *weights, void *packed);
+
+/* out [rows, out] = x [rows, in] times the packed weights' transpose. Both buffers need room for
+ * SV_INT8_MAX_ROWS rows. */
+gboolean sv_int8_multiply(SvInt8Product *product, const void *packed, const guint8 *x, int rows,
+                          float *out);

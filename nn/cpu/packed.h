@@ -1,0 +1,39 @@
+/* int8 weights with a scale for each output, and inputs quantised to go with them. */
+#pragma once
+
+#include "nn/cpu/onednn.h"
+
+/* Outputs are packed in panels of this many, so that a tile of results stays in the cache and a
+ * single row can still be shared between threads. */
+#define SV_PANEL_WIDTH 256
+
+typedef struct {
+  SvInt8Product *product;
+  void *weights;
+  int width; /* padded */
+} SvPanel;
+
+typedef struct {
+  int depth; /* inputs, padded */
+  int panel_count;
+  SvPanel *panels;
+  float *scales, *sums; /* for each output; the sum is of its quantised weights */
+  void *memory;
+} SvPacked;
+
+void *sv_cpu_pack(const float *matrix, int out, int in);
+void sv_cpu_free_packed(void *packed);
+
+/* value = scale * (quantised - zero) */
+typedef struct {
+  float scale, zero;
+} SvQuantisation;
+
+/* Both bounds start at 0, so that zero is always exact. */
+typedef struct {
+  float lowest, highest;
+} SvRange;
+
+void sv_range_extend(SvRange *range, const float *x, gsize count);
+SvQuantisation sv_quantisation_for(SvRange range);
+void sv_quantise(guint8 *out, const float *x, gsize count, SvQuantisation quantisation);

@@ -1,0 +1,21 @@
+/* A stack allocator over blocks that are kept between passes. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  void *(*allocate)(gsize size);
+  void (*release)(void *memory);
+  GArray *blocks;
+  gsize position; /* through all blocks laid end to end; lower it to release */
+  gsize first_block_size;
+} SvArena;
+
+void sv_arena_init(SvArena *arena, void *(*allocate)(gsize size), void (*release)(void *memory));
+void sv_arena_clear(SvArena *arena);
+
+/* Aligned to 64 bytes within its block. NULL if there is no room. */
+void *sv_arena_allocate(SvArena *arena, gsize size);
+
+/* Releases everything, and joins the blocks so that the next pass wastes none of their ends. */
+void sv_arena_reset(SvArena *arena);

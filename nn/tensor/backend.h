@@ -1,0 +1,163 @@
+/* The operation table that a device fills. Models never include this: ops.h checks shapes, owns the
+ * tape, and writes most gradients in terms of these same kernels.
+ *
+ * Every pointer to values or indices is in device memory. Kernels never get an empty output, and
+ * report failure with sv_run_fail(). */
+#pragma once
+
+#include "nn/tensor/ops.h"
+
+/* A view of rows that lie `stride` values apart. */
+typedef struct {
+  float *data;
+  int rows, cols;
+  gsize stride;
+} SvMatrix;
+
+static inline float *sv_matrix_row(SvMatrix matrix, gsize row) {
+  return matrix.data + row * matrix.stride;
+}
+
+typedef enum {
+  SV_OVERWRITE,
+  SV_ACCUMULATE,
+} SvWrite;
+
+typedef enum {
+  SV_ADD,
+  SV_SUB,
+  SV_MUL,
+  SV_DIV,
+} SvBinary;
+
+struct SvWeights {
+  int out, in;
+  SvTensor *matrix; /* f32, or NULL if packed */
+  void *packed;     /* the device's quantised form */
+  SvTensor *bias;
+};
+
+struct SvKeyCache {
+  int capacity, length, heads, width;
+  void *data;
+};
+
+typedef struct {
+  SvMatrix out, x;
+  const SvWeights *weights;
+  const SvWindow *window; /* NULL for a plain linear layer */
+  SvFunction activation;
+  const float *residual; /* shaped like out, or NULL */
+} SvLinearArgs;
+
+/* The matrices are those of the first of `batch` products; the others follow them. */
+typedef struct {
+  SvMatrix out, a, b;
+  int batch;
+  SvTranspose transpose;
+  SvWrite write;
+} SvMatmulArgs;
+
+typedef struct {
+  SvMatrix out, x;
+  const float *residual, *gain, *bias;
+  float epsilon;
+} SvNormArgs;
+
+typedef struct {
+  SvMatrix out, gates, recurrent;
+  const float *bias;
+  float *saved; /* [N, 4H] for the gradient, or NULL */
+  SvSegments segments;
+  gboolean reverse;
+} SvGruArgs;
+
+/* The segments and the list of caches stay on the host. */
+typedef struct {
+  SvMatrix out, q, k, v;
+  const SvAttention *shape;
+  SvKeyCache *const *caches; /* in place of k and v, or NULL */
+  SvMatrix weights;          /* zeroed; data is NULL unless they are wanted */
+} SvAttentionArgs;
+
+typedef struct {
+  float *values, *first_moment, *second_moment; /* no second moment means SGD */
+  const float *gradient;
+  gsize count;
+  float gradient_scale, coupled_decay, decoupled_decay;
+  float rate, momentum, second_momentum, second_correction, epsilon;
+} SvUpdateArgs;
+
+typedef struct {
+  /* Memory */
+  gboolean host_visible;
+  void *(*allocate)(gsize size); /* NULL if there is no room */
+  void (*release)(void *memory);
+  /* Between any two of host and device; the ranges may overlap. The run may be NULL. */
+  void (*transfer)(SvRun *run, void *to, const void *from, gsize size);
+  void (*clear)(SvRun *run, void *memory, gsize size);
+
+  /* matrix [out, in] is on the host. NULL on failure. */
+  void *(*pack)(const float *matrix, int out, int in);
+  void (*free_packed)(void *packed);
+
+  /* Products */
+  void (*linear)(SvRun *run, const SvLinearArgs *args);
+  void (*matmul)(SvRun *run, const SvMatmulArgs *args);
+
+  /* Elementwise. An input of one row or column is repeated to the shape of out. */
+  void (*scale)(SvRun *run, SvMatrix out, SvMatrix x, float factor, float shift, SvWrite write);
+  void (*binary)(SvRun *run, SvMatrix out, SvMatrix a, SvMatrix b, SvBinary operation,
+                 SvWrite write);
+  void (*apply)(SvRun *run, SvMatrix out, SvMatrix x, SvFunction function);
+  void (*apply_grad)(SvRun *run, SvMatrix dx, SvMatrix dy, SvMatrix x, SvMatrix y,
+                     SvFunction function, SvWrite write);
+  void (*update)(SvRun *run, const SvUpdateArgs *args);
+
+  /* Rows. scatter and route add to what is there; winners.data may be NULL. */
+  void (*gather)(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
+  void (*scatter)(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
+  void (*segment_sum)(SvRun *run, SvMatrix out, SvMatrix x, const int *offsets);
+  void (*segment_max)(SvRun *run, SvMatrix out, SvMatrix winners, SvMatrix x, const int *offsets);
+  void (*route)(SvRun *run, SvMatrix dx, SvMatrix dy, SvMatrix winners);
+  void (*row_sums)(SvRun *run, SvMatrix out, SvMatrix x);
+  void (*log_softmax)(SvRun *run, SvMatrix out, SvMatrix x);
+  void (*norm)(SvRun *run, const SvNormArgs *args);
+  /* Writes the gradient of x + residual, and the normalised input from which the gain's follows. */
+  void (*norm_grad)(SvRun *run, const SvNormArgs *args, SvMatrix dy, SvMatrix dx,
+                    SvMatrix normalised);
+
+  /* Windows. depthwise_grad adds to dx and dkernel, whose data may be NULL. */
+  void (*max_pool)(SvRun *run, SvMatrix out, SvMatrix winners, SvMatrix x, const SvWindow *window);
+  void (*depthwise)(SvRun *run, SvMatrix out, SvMatrix x, SvMatrix kernel, const SvWindow *window);
+  void (*depthwise_grad)(SvRun *run, SvMatrix dx, SvMatrix dkernel, SvMatrix dy, SvMatrix x,
+                         SvMatrix kernel, const SvWindow *window);
+
+  /* Sequences */
+  void (*gru)(SvRun *run, const SvGruArgs *args);
+  /* Writes the gradients of the gates' input part and recurrent part, [N, 3H] each. */
+  void (*gru_grad)(SvRun *run, const SvGruArgs *args, SvMatrix dy, SvMatrix dgates,
+                   SvMatrix drecurrent);
+  void (*attention)(SvRun *run, const SvAttentionArgs *args);
+  gsize (*key_cache_size)(const SvKeyCache *cache);
+  /* Stores the rows from cache->length on. */
+  void (*key_cache_append)(SvRun *run, const SvKeyCache *cache, SvMatrix k, SvMatrix v);
+} SvBackend;
+
+struct SvDevice {
+  const SvBackend *backend;
+};
+
+/* Keeps the first error only. */
+void sv_run_fail(SvRun *run, SvError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+#define SV_MAX_TAPS 1024
+
+static inline int sv_window_tap_count(const SvWindow *window) {
+  return window->kernel_height * window->kernel_width;
+}
+
+/* The row of x under a window's tap for an output row, or -1 in the padding, for each tap. */
+void sv_window_taps(const SvWindow *window, int out_row, int *rows);
+
+extern const SvBackend sv_cpu_backend;

@@ -1,0 +1,71 @@
+/* Sliding windows: their geometry, pooling and depthwise filters. */
+#include "nn/tensor/tape.h"
+
+static int out_size(int size, int kernel, int stride, int pad, int dilation) {
+  int room = size + 2 * pad - (kernel - 1) * MAX(dilation, 1) - 1;
+  return room < 0 ? 0 : room / MAX(stride, 1) + 1;
+}
+
+int sv_window_out_height(const SvWindow *window) {
+  return out_size(window->height, window->kernel_height, window->stride_height, window->pad_height,
+                  window->dilation_height);
+}
+
+int sv_window_out_width(const SvWindow *window) {
+  return out_size(window->width, window->kernel_width, window->stride_width, window->pad_width,
+                  window->dilation_width);
+}
+
+void sv_window_taps(const SvWindow *window, int out_row, int *rows) {
+  int out_width = sv_window_out_width(window), out_height = sv_window_out_height(window);
+  if (out_width == 0 || out_height == 0)
+    return;
+  int line = out_row / out_width, picture = line / out_height;
+  int top = line % out_height * MAX(window->stride_height, 1) - window->pad_height;
+  int left = out_row % out_width * MAX(window->stride_width, 1) - window->pad_width;
+  for (int i = 0; i < window->kernel_height; i++) {
+    int y = top + i * MAX(window->dilation_height, 1);
+    for (int j = 0; j < window->kernel_width; j++) {
+      int x = left + j * MAX(window->dilation_width, 1);
+      gboolean inside = y >= 0 && y < window->height && x >= 0 && x < window->width;
+      *rows++ = inside ? (picture * window->height + y) * window->width + x : -1;
+    }
+  }
+}
+
+int sv_window_check(SvRun *run, const SvWindow *window, const SvTensor *x) {
+  gboolean fits = x->rows == window->count * window->height * window->width &&
+                  window->kernel_height > 0 && window->kernel_width > 0 &&
+                  sv_window_tap_count(window) <= SV_MAX_TAPS;
+  sv_run_expect(run, fits, "a sliding window");
+  return window->count * sv_window_out_height(window) * sv_window_out_width(window);
+}
+
+SvTensor *sv_max_pool(SvRun *run, SvTensor *x, const SvWindow *window, SvTensor **winners) {
+  SvTensor *y = sv_tensor_uninitialised(run, sv_window_check(run, window, x), x->cols);
+  SvTensor *won =
+      winners || sv_wants_grad(run, x) ? sv_tensor_uninitialised(run, y->rows, y->cols) : NULL;
+  SV_KERNEL(run, y, max_pool, sv_matrix(y), sv_matrix(won), sv_matrix(x), window);
+  if (winners)
+    *winners = won;
+  return sv_tape_record(run, (SvTapeEntry){sv_winners_backward, y, {x}, .details = won});
+}
+
+static void depthwise_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy) {
+  SvTensor *x = entry->inputs[0], *kernel = entry->inputs[1];
+  SvMatrix dx = sv_grad_of(run, x, NULL), dkernel = sv_grad_of(run, kernel, NULL);
+  SV_KERNEL(run, dy, depthwise_grad, dx, dkernel, sv_matrix(dy), sv_matrix(x), sv_matrix(kernel),
+            entry->details);
+}
+
+SvTensor *sv_depthwise(SvRun *run, SvTensor *x, SvTensor *kernel, const SvWindow *window) {
+  sv_run_expect(run, kernel->cols == x->cols && kernel->rows == sv_window_tap_count(window),
+                "depthwise");
+  SvTensor *y = sv_tensor_uninitialised(run, sv_window_check(run, window, x), x->cols);
+  SV_KERNEL(run, y, depthwise, sv_matrix(y), sv_matrix(x), sv_matrix(kernel), window);
+  return sv_tape_record(run,
+                        (SvTapeEntry){depthwise_backward,
+                                      y,
+                                      {x, kernel},
+                                      .details = sv_run_remember(run, window, sizeof *window)});
+}
