@@ -22,7 +22,7 @@ typedef guint SvTracks;
 #define SV_DEFAULT_SLICE_DURATION (2 * SV_SECOND)
 #define SV_MAX_BOXES 15
 
-/* Records lie between 0 and this time, 1,000 hours. */
+/* Subtitle and index files may reach this time, 1,000 hours. */
 #define SV_MAX_TIME (SV_SECOND * 3600 * 1000)
 /* The end of a track's last mark, which says that the whole input was read. */
 #define SV_TIME_END G_MAXINT64
@@ -107,10 +107,22 @@ SvRecord *sv_record_ref(const SvRecord *record);
 void sv_record_unref(SvRecord *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvRecord, sv_record_unref)
 
+/* An array that owns the records put into it. */
+GPtrArray *sv_record_array_new(void);
+
 /* The form that travels in buffers, with its version and checksum. One after another, these are an
  * index file. Neither call copies the vectors. */
 GBytes *sv_record_to_bytes(const SvRecord *record);
 SvRecord *sv_record_from_bytes(GBytes *bytes, GError **error);
+
+#define SV_RECORD_HEADER_SIZE 16
+#define SV_MAX_RECORD_BYTES (16 * 1024 * 1024)
+
+/* The size of the record that starts with this header; 0, with an error, if none does. */
+gsize sv_record_measure(const void *header, GError **error);
+
+/* By start, then the longer first, then by contents. 0 only for equal records. */
+int sv_record_compare(const SvRecord *a, const SvRecord *b);
 
 /* A sentence's words joined by spaces. */
 char *sv_record_text(const SvRecord *sentence);

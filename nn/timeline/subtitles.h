@@ -3,7 +3,7 @@
 
 #include "nn/timeline/sentences.h"
 
-#define SV_MAX_SUBTITLE_BYTES (128 * 1024 * 1024)
+#define SV_MAX_SUBTITLE_BYTES (32 * 1024 * 1024)
 
 /* What a file says, in order: SvSentence, freed with the array. It is empty for a file without
  * words. An encoding of NULL is detected. Errors name the file. */
@@ -16,3 +16,9 @@ gboolean sv_subtitles_named(const char *path);
 /* The subtitles beside a video (a.srt or a.en.vtt for a.mp4), or NULL. English is preferred, and
  * files that are forced-only or have no words are passed over. */
 char *sv_subtitles_beside(const char *video_path);
+
+/* Whether a subtitle file's name makes it one of a video's, chosen or not. */
+gboolean sv_subtitles_belong_to(const char *subtitles_path, const char *video_path);
+
+/* As sv_subtitles_beside(), among the paths that belong to the video. */
+const char *sv_subtitles_choose(const char *video_path, const char *const *paths, guint count);

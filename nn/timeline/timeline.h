@@ -1,5 +1,7 @@
 /* A timeline takes one input's records in any order, repeats too, and knows which times it covers.
- * What it holds depends only on the set of records that it was given. It has no lock. */
+ * What it holds depends only on the set of records that it was given, and on the last source.
+ * Speech that was encoded twice, as around a seek, is held once. It has no lock, but any number of
+ * threads may read it while none changes it. */
 #pragma once
 
 #include "nn/timeline/record.h"
@@ -13,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvTimeline, sv_timeline_unref)
 
 /* Takes a reference. FALSE if the record told it nothing new. Node records are ignored. */
 gboolean sv_timeline_add(SvTimeline *timeline, const SvRecord *record);
+void sv_timeline_add_all(SvTimeline *timeline, const GPtrArray *records);
 
 /* Changes whenever the contents do, so that readers know when to refresh what they derived. */
 guint64 sv_timeline_revision(const SvTimeline *timeline);
@@ -31,13 +34,16 @@ typedef struct {
 } SvRecords;
 
 SvRecords sv_timeline_records(const SvTimeline *timeline, SvTrack track);
-/* Those that overlap start to end. */
+/* From the first to the last that overlaps start to end. */
 SvRecords sv_timeline_records_in(const SvTimeline *timeline, SvTrack track, SvTime start,
                                  SvTime end);
 
 /* The time up to which marks say that a track is complete from `from` on; `from` if it is not,
  * and SV_TIME_END if it is complete to the end of the input. */
 SvTime sv_timeline_covered_until(const SvTimeline *timeline, SvTrack track, SvTime from);
+
+/* The source, then each track's records and marks: SvRecord, freed with the array. */
+GPtrArray *sv_timeline_export(const SvTimeline *timeline);
 
 /* Drops what ends before a time, which keeps memory flat on endless input. */
 void sv_timeline_forget_before(SvTimeline *timeline, SvTime time);

@@ -1,0 +1,88 @@
+#include "nn/timeline/textfile.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UCharsetDetector, ucsdet_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+static char *detect_encoding(const char *data, gsize size) {
+  UErrorCode status = U_ZERO_ERROR;
+  g_autoptr(UCharsetDetector) detector = ucsdet_open(&status);
+  ucsdet_setText(detector, data, (int32_t)size, &status);
+  const UCharsetMatch *match = ucsdet_detect(detector, &status);
+  return g_strdup(match ? ucsdet_getName(match, &status) : "windows-1252");
+}
+
+static char *convert(const char *data, gsize size, const char *encoding, GError **error) {
+  UErrorCode status = U_ZERO_ERROR;
+  gsize capacity = 3 * size + 1;
+  g_autofree char *text = g_malloc(capacity);
+  int length = ucnv_convert("UTF-8", encoding, text, (int32_t)capacity, data, (int32_t)size, &status);
+  if (U_FAILURE(status))
+    sv_fail(error, SV_ERROR_INPUT,
+            "cannot be read in the encoding \"%s\"; name one such as windows-1252", encoding);
+  else if (!g_utf8_validate_len(text, (gsize)length, NULL))
+    sv_fail(error, SV_ERROR_INPUT, "not text; save it as UTF-8");
+  else
+    return g_strndup(text, (gsize)length);
+  return NULL;
+}
+
+static void unify_line_ends(char *text) {
+  char *kept = text;
+  for (const char *at = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text; *at; at++) {
+    *kept++ = (char)(*at == '\r' ? '\n' : *at);
+    gsize returns = strspn(at, "\r");
+    if (returns > 0 && returns <= 2 && at[returns] == '\n')
+      at += returns;
+    else if (returns > 1)
+      for (; returns > 1; returns--, at++)
+        *kept++ = '\n';
+  }
+  *kept = '\0';
+}
+
+char *sv_text_decode(GBytes *bytes, const char *encoding, GError **error) {
+  gsize size = 0;
+  const char *data = g_bytes_get_data(bytes, &size);
+  char *text = NULL;
+  if (size > G_MAXINT32 / 4) {
+    sv_fail(error, SV_ERROR_LIMIT, "too large for a text file; split it");
+  } else if (size == 0 || g_utf8_validate_len(data, size, NULL)) {
+    text = g_strndup(size ? data : "", size);
+  } else {
+    g_autofree char *name = encoding ? g_strdup(encoding) : detect_encoding(data, size);
+    text = convert(data, size, name, error);
+  }
+  if (text)
+    unify_line_ends(text);
+  return text;
+}
+
+static GBytes *read_bytes(const char *path, gsize max_size, GError **error) {
+  g_autoptr(FILE) file = fopen(path, "rbe");
+  g_autoptr(GByteArray) contents = g_byte_array_new();
+  guint8 block[16384];
+  for (gsize count; file && contents->len <= max_size && (count = fread(block, 1, sizeof block, file));)
+    g_byte_array_append(contents, block, (guint)count);
+  if (!file || ferror(file))
+    sv_fail(error, SV_ERROR_INPUT, "%s; check the path", g_strerror(errno));
+  else if (contents->len > max_size)
+    sv_fail(error, SV_ERROR_LIMIT, "over the limit of %" G_GSIZE_FORMAT " MB; split it",
+            max_size >> 20);
+  else
+    return g_byte_array_free_to_bytes(g_steal_pointer(&contents));
+  return NULL;
+}
+
+char *sv_text_read(const char *path, const char *encoding, gsize max_size, GError **error) {
+  g_autoptr(GBytes) bytes = read_bytes(path, max_size, error);
+  char *text = bytes ? sv_text_decode(bytes, encoding, error) : NULL;
+  if (!text)
+    g_prefix_error(error, "%s: ", path);
+  return text;
+}
