@@ -27,6 +27,23 @@ char *sv_cache_default_folder(void);
 char *sv_content_id(const char *path, const char *cache_folder, GCancellable *cancellable,
                     GError **error);
 
+/* 32 hexadecimal digits that stand for a text. */
+char *sv_hash_text(const char *text);
+
+/* A hash of where a regular file lies, its size and its times, or NULL if there is none. */
+char *sv_file_stamp(const char *path);
+
+/* The cache folder has these folders in it. */
+#define SV_CACHE_TRACKS "tracks"
+#define SV_CACHE_CONTENTS "contents"
+#define SV_CACHE_SUMMARIES "summaries"
+
+/* Makes one of them if need be. Only the user can read the cache. */
+void sv_cache_make_folder(const char *folder, const char *name);
+
+/* Where a whole entry lies. */
+char *sv_cache_entry_path(const char *folder, const char *identity);
+
 /* One input's entries. Used by one thread at a time. */
 typedef struct SvCache SvCache;
 

@@ -11,6 +11,14 @@
  * records before the damage. A file that ends before its tracks do is SV_ERROR_DAMAGED too. */
 gboolean sv_index_load(const char *path, SvTimeline *timeline, GError **error);
 
+/* Appends the records of an index in memory (SvRecord), also those before a failure. They share its
+ * bytes. Of those with vectors, only the ones that overlap start to end are read and checked. */
+gboolean sv_index_parse(GBytes *bytes, SvTime start, SvTime end, GPtrArray *records,
+                        GError **error);
+
+/* Maps a regular file. Errors name it. */
+GBytes *sv_index_map(const char *path, GError **error);
+
 /* Replaces the file in one step, or leaves it as it was. Equal timelines give equal bytes. */
 gboolean sv_index_save(const char *path, const SvTimeline *timeline, GError **error);
 

@@ -1,5 +1,5 @@
 nn_sources += files(
-  'captions.c', 'markup.c', 'record.c', 'repeats.c', 'sentences.c', 'sidecar.c', 'subtitles.c',
+  'cache.c', 'captions.c', 'content.c', 'index.c', 'partfile.c', 'markup.c', 'record.c', 'repeats.c', 'sentences.c', 'sidecar.c', 'subtitles.c',
   'textfile.c', 'timeline.c')
 foreach name : ['icu-i18n', 'icu-uc', 'libxxhash']
   nn_private_deps += dependency(name, include_type: 'system')

@@ -214,6 +214,18 @@ gsize sv_record_measure(const void *data, GError **error) {
   return sizeof header + padded(header.payload_size);
 }
 
+gboolean sv_record_is_outside(const void *stored, gsize size, SvTime start, SvTime end) {
+  struct {
+    Header header;
+    Head head;
+  } front;
+  if (size < sizeof front)
+    return FALSE;
+  memcpy(&front, stored, sizeof front);
+  return front.header.version == FORMAT_VERSION && front.head.kind != SV_RECORD_SOURCE &&
+         front.head.kind != SV_RECORD_MARK && (front.head.end < start || front.head.start > end);
+}
+
 static gboolean check_header(const Header *header, gsize size, GError **error) {
   gsize expected = size < sizeof *header ? sizeof *header : sv_record_measure(header, error);
   if (expected == 0)

@@ -121,6 +121,9 @@ SvRecord *sv_record_from_bytes(GBytes *bytes, GError **error);
 /* The size of the record that starts with this header; 0, with an error, if none does. */
 gsize sv_record_measure(const void *header, GError **error);
 
+/* Whether a stored record has vectors, and lies outside start to end. It is not checked. */
+gboolean sv_record_is_outside(const void *stored, gsize size, SvTime start, SvTime end);
+
 /* By start, then the longer first, then by contents. 0 only for equal records. */
 int sv_record_compare(const SvRecord *a, const SvRecord *b);
 

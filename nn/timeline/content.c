@@ -1,0 +1,94 @@
+/* Naming files by what they hold. */
+#include "nn/timeline/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define ID_LENGTH 32
+#define BLOCK_SIZE (256 * 1024)
+/* File times are coarse: a file touched this lately could change again without its stamp showing. */
+#define SETTLING_SECONDS 2
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
+
+static char *hash_to_text(XXH128_hash_t hash) {
+  return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
+                         (guint64)hash.high64, (guint64)hash.low64);
+}
+
+char *sv_hash_text(const char *text) {
+  return hash_to_text(XXH3_128bits(text, strlen(text)));
+}
+
+/* The device is left out: its number differs between mounts and between machines. The time of the
+ * last change is in, since unlike that of the last modification no program can set it back. */
+static char *stamp_of(const struct stat *status) {
+  gint64 fields[] = {(gint64)status->st_ino,  status->st_size,        status->st_mtim.tv_sec,
+                     status->st_mtim.tv_nsec, status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
+  return hash_to_text(XXH3_128bits(fields, sizeof fields));
+}
+
+char *sv_file_stamp(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? stamp_of(&status) : NULL;
+}
+
+static char *hash_contents(const char *path, GCancellable *cancellable, GError **error) {
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  g_autoptr(XXH3_state_t) state = XXH3_createState();
+  g_autofree char *block = g_malloc(BLOCK_SIZE);
+  XXH3_128bits_reset(state);
+  ssize_t count = -1;
+  while (descriptor >= 0 && !g_cancellable_is_cancelled(cancellable) &&
+         (count = TEMP_FAILURE_RETRY(read(descriptor, block, BLOCK_SIZE))) > 0)
+    XXH3_128bits_update(state, block, (size_t)count);
+  int code = errno;
+  if (descriptor >= 0)
+    close(descriptor);
+  if (count == 0)
+    return hash_to_text(XXH3_128bits_digest(state));
+  if (!g_cancellable_set_error_if_cancelled(cancellable, error))
+    sv_fail(error, SV_ERROR_INPUT, "%s: %s; check that it can be read", path, g_strerror(code));
+  return NULL;
+}
+
+/* The id is the target of a symbolic link, which is written whole or not at all. */
+static char *recall(const char *memo_path) {
+  g_autofree char *id = g_file_read_link(memo_path, NULL);
+  return id && strlen(id) == ID_LENGTH && strspn(id, "0123456789abcdef") == ID_LENGTH
+             ? g_steal_pointer(&id)
+             : NULL;
+}
+
+static gboolean remember(const char *cache_folder, const char *memo_path, const char *id) {
+  sv_cache_make_folder(cache_folder, SV_CACHE_CONTENTS);
+  unlink(memo_path);
+  return symlink(id, memo_path) == 0;
+}
+
+char *sv_content_id(const char *path, const char *cache_folder, GCancellable *cancellable,
+                    GError **error) {
+  struct stat status;
+  errno = 0;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+    sv_fail(error, SV_ERROR_INPUT, "%s: %s; check the path", path,
+            errno ? g_strerror(errno) : "not a regular file");
+    return NULL;
+  }
+  if (!cache_folder)
+    return hash_contents(path, cancellable, error);
+  g_autofree char *stamp = stamp_of(&status);
+  g_autofree char *memo_path = g_build_filename(cache_folder, SV_CACHE_CONTENTS, stamp, NULL);
+  char *id = recall(memo_path);
+  if (id)
+    return id;
+  gboolean settled = g_get_real_time() / G_USEC_PER_SEC - status.st_ctim.tv_sec > SETTLING_SECONDS;
+  id = hash_contents(path, cancellable, error);
+  if (id && settled)
+    remember(cache_folder, memo_path, id);
+  return id;
+}
