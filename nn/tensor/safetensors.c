@@ -54,7 +54,7 @@ static int read_sizes(JsonObject *entry, const char *member, gint64 *sizes, guin
 
 static gboolean read_entry(JsonObject *entry, const char *data, gsize data_size,
                            SvStoredTensor *tensor) {
-  gint64 shape[SV_MAX_RANK], range[2];
+  gint64 shape[SV_MAX_RANK] = {0}, range[2] = {0};
   JsonNode *type = json_object_get_member(entry, "dtype");
   tensor->rank = read_sizes(entry, "shape", shape, SV_MAX_RANK);
   if (!holds(type, G_TYPE_STRING) || tensor->rank < 0 ||
