@@ -11,6 +11,8 @@
 #define SV_PICTURE_MODEL "facebook/dinov2-small"
 #define SV_OBJECTS_MODEL "facebook/detr-resnet-50"
 
+#define SV_WEIGHTS_FILE "model.safetensors"
+
 typedef struct {
   const char *name;
   guint64 size;
@@ -39,14 +41,24 @@ typedef enum {
   SV_FILE_INTACT,
   SV_FILE_MISSING,
   SV_FILE_DAMAGED,
+  SV_FILE_UNREADABLE,
 } SvFileState;
 
 /* Compares a file with its pinned size and checksum. A file that passes gets a stamp, and unless
  * `rehash` is set it is not read again while the stamp fits it. */
 SvFileState sv_pinned_file_check(const SvPinnedFile *file, const char *path, gboolean rehash);
 
+/* Moves a download to `path` if it is intact; SV_ERROR_DAMAGED if not. The error names no file. */
+gboolean sv_pinned_file_install(const SvPinnedFile *file, const char *download, const char *path,
+                                GError **error);
+
 /* FALSE, naming the file and the command that mends it, if one is missing or damaged. */
 gboolean sv_pinned_model_check(const SvPinnedModel *model, gboolean rehash, GError **error);
+
+/* These take any name of a model, in the catalogue or not. */
+
+char *sv_model_folder(const char *name);
+gboolean sv_model_check(const char *name, GError **error);
 
 /* A short text that changes whenever the model's weights do. Loads nothing. */
 char *sv_model_identity(const char *name);

@@ -44,5 +44,8 @@ double sv_model_number(SvModelSource *source, const char *key, double otherwise)
 SvFunction sv_model_activation(SvModelSource *source, const char *key);
 
 /* Another file of the model's folder. */
-GBytes *sv_model_read(SvModelSource *source, const char *file, GError **error);
-JsonObject *sv_model_read_json(SvModelSource *source, const char *file, GError **error);
+GBytes *sv_model_read(const char *folder, const char *file, GError **error);
+JsonObject *sv_model_read_json(const char *folder, const char *file, GError **error);
+
+/* Names a model's weights, the precision, and the version of the code that runs it. */
+char *sv_encoder_identity(const char *model, const SvEncoderOptions *options, int version);

@@ -1,7 +1,8 @@
 /* Turns audio into the sound track. Needs no model. Used by one thread at a time. */
 #pragma once
 
-#include "nn/encoders/speech/speech.h"
+#include "nn/encoders/options.h"
+#include "nn/encoders/speech/mel.h"
 
 /* A slice's record has a vector for each of its equal parts, with a value for each mel band:
  * (log10(power) + 4) / 4, which is -1 for silence and about 1 for a loud sound. */
@@ -17,8 +18,8 @@ SvSoundTrack *sv_sound_track_new(const SvEncoderOptions *options);
 void sv_sound_track_free(SvSoundTrack *track);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvSoundTrack, sv_sound_track_free)
 
-/* Takes samples as sv_speech_add() does. Appends the records and marks of the slices that are now
- * complete; a slice that lies wholly in a gap has no record. */
+/* Takes samples as sv_mel_add() does. Appends the records and marks of the slices that are now
+ * complete; a slice of perfect silence has no record. */
 gboolean sv_sound_track_add(SvSoundTrack *track, const float *samples, gsize count, SvTime time,
                             GPtrArray *records, GError **error);
 

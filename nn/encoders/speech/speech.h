@@ -4,9 +4,7 @@
 #pragma once
 
 #include "nn/encoders/options.h"
-
-/* Audio is mono floats at this rate. */
-#define SV_SAMPLE_RATE 16000
+#include "nn/encoders/speech/mel.h"
 
 /* Changes whenever the words would. Loads no model. */
 char *sv_speech_identity(const SvEncoderOptions *options);

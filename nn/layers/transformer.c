@@ -1,0 +1,278 @@
+#include "nn/layers/transformer.h"
+
+#define MAX_WIDTH 16384
+
+#define ATTENTION_NAMES(layer)                                                                     \
+  { layer ".q_proj", layer ".k_proj", layer ".v_proj", layer ".out_proj", layer "_layer_norm" }
+
+const SvBlockNames sv_encoder_block_names = {
+    .self = ATTENTION_NAMES("self_attn"),
+    .expand = "fc1",
+    .contract = "fc2",
+    .norm = "final_layer_norm",
+};
+
+const SvBlockNames sv_decoder_block_names = {
+    .self = ATTENTION_NAMES("self_attn"),
+    .cross = ATTENTION_NAMES("encoder_attn"),
+    .expand = "fc1",
+    .contract = "fc2",
+    .norm = "final_layer_norm",
+};
+
+static gboolean has_cross_attention(const SvTransformerShape *shape) {
+  return shape->names->cross.query != NULL;
+}
+
+/* Loading */
+
+typedef struct {
+  SvStore *store;
+  const SvTransformerShape *shape;
+  const char *block; /* the prefix of its tensors */
+} Loader;
+
+static gboolean has_bias(const Loader *loader, const char *name) {
+  g_autofree char *bias = g_strdup_printf("%s.%s.bias", loader->block, name);
+  return sv_safetensors_find(sv_store_file(loader->store), bias) != NULL;
+}
+
+static void read_into(const Loader *loader, float *out, gsize count, const char *name,
+                      const char *suffix) {
+  g_autofree float *values =
+      sv_store_read(loader->store, count, "%s.%s%s", loader->block, name, suffix);
+  memcpy(out, values, count * sizeof(float));
+}
+
+/* One product for `count` layers of [out, in] each. A scale multiplies every output. */
+static SvWeights *load_product(const Loader *loader, const char *const *names, int count, int out,
+                               int in, const char *scale) {
+  if (count == 1 && !scale)
+    return sv_store_linear(loader->store, out, in, has_bias(loader, names[0]), "%s.%s",
+                           loader->block, names[0]);
+
+  gsize size = (gsize)out * in;
+  g_autofree float *matrix = g_new(float, size * count);
+  g_autofree float *bias = g_new0(float, out * count);
+  for (int i = 0; i < count; i++) {
+    read_into(loader, matrix + size * i, size, names[i], ".weight");
+    if (has_bias(loader, names[i]))
+      read_into(loader, bias + out * i, out, names[i], ".bias");
+  }
+  if (scale) {
+    g_autofree float *factors = sv_store_read(loader->store, out, "%s.%s", loader->block, scale);
+    for (int row = 0; row < out; row++) {
+      bias[row] *= factors[row];
+      for (int col = 0; col < in; col++)
+        matrix[(gsize)row * in + col] *= factors[row];
+    }
+  }
+  return sv_store_pack(loader->store, out * count, in, matrix, bias);
+}
+
+static SvNorm load_norm(const Loader *loader, const char *name) {
+  return sv_norm_load(loader->store, loader->shape->width, loader->shape->epsilon, "%s.%s",
+                      loader->block, name);
+}
+
+static SvAttentionLayer load_attention(const Loader *loader, const SvAttentionNames *names,
+                                       gboolean cross) {
+  int width = loader->shape->width;
+  const char *const qkv[] = {names->query, names->key, names->value};
+  int fused = loader->shape->positioned ? 2 : 3;
+  SvAttentionLayer layer = {
+      .query = load_product(loader, qkv, cross ? 1 : fused, width, width, NULL),
+      .output = load_product(loader, &names->output, 1, width, width, names->scale),
+      .norm = load_norm(loader, names->norm),
+  };
+  if (cross)
+    layer.key = load_product(loader, qkv + 1, fused - 1, width, width, NULL);
+  if (loader->shape->positioned)
+    layer.value = load_product(loader, qkv + 2, 1, width, width, NULL);
+  return layer;
+}
+
+static void load_block(const Loader *loader, SvBlock *block) {
+  const SvTransformerShape *shape = loader->shape;
+  const SvBlockNames *names = shape->names;
+  block->self = load_attention(loader, &names->self, FALSE);
+  if (has_cross_attention(shape))
+    block->cross = load_attention(loader, &names->cross, TRUE);
+  block->expand = load_product(loader, &names->expand, 1, shape->hidden, shape->width, NULL);
+  block->contract =
+      load_product(loader, &names->contract, 1, shape->width, shape->hidden, names->scale);
+  block->norm = load_norm(loader, names->norm);
+}
+
+gboolean sv_transformer_load(SvTransformer *transformer, SvStore *store,
+                             const SvTransformerShape *shape, GError **error) {
+  if (shape->layers > SV_TRANSFORMER_MAX_LAYERS || shape->width % shape->heads != 0 ||
+      shape->width > MAX_WIDTH / 4 || shape->hidden > MAX_WIDTH)
+    return sv_fail(error, SV_ERROR_MODEL,
+                   "%s: %d layers of width %d with %d heads cannot be run; choose another model",
+                   sv_safetensors_path(sv_store_file(store)), shape->layers, shape->width,
+                   shape->heads);
+  transformer->shape = *shape;
+  for (int i = 0; i < shape->layers; i++) {
+    g_autofree char *block = g_strdup_printf("%s.%d", shape->prefix, i);
+    load_block(&(Loader){store, shape, block}, &transformer->blocks[i]);
+  }
+  if (shape->final_norm)
+    transformer->final_norm =
+        sv_norm_load(store, shape->width, shape->epsilon, "%s", shape->final_norm);
+  return TRUE;
+}
+
+/* Running */
+
+typedef struct {
+  const SvTransformer *transformer;
+  SvRun *run;
+  const SvSequences *input;
+  const SvSequences *memory;     /* for whole sequences */
+  SvTensor *placed_memory;       /* the memory plus its positions */
+  SvDecoderState *const *states; /* for decoding */
+  const SvAttentionWatcher *watcher;
+  int layer;
+} Pass;
+
+static SvTensor *project(SvRun *run, SvTensor *x, const SvWeights *weights) {
+  return sv_linear(run, x, weights, SV_IDENTITY, NULL);
+}
+
+static SvTensor *with_positions(SvRun *run, SvTensor *x, const SvSequences *sequences) {
+  return sequences->positions ? sv_add(run, x, sequences->positions) : x;
+}
+
+/* The values follow the keys in one product, unless they have a product of their own. */
+static SvColumns values_of(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x,
+                           SvColumns keys) {
+  if (layer->value)
+    return (SvColumns){project(pass->run, x, layer->value), 0};
+  return (SvColumns){keys.tensor, keys.first + pass->transformer->shape.width};
+}
+
+static SvAttention attention_shape(const Pass *pass, SvSegments keys, gboolean causal) {
+  const SvTransformerShape *shape = &pass->transformer->shape;
+  return (SvAttention){shape->heads, shape->width, pass->input->segments, keys, causal};
+}
+
+static SvKeyCache **layer_caches(const Pass *pass, gboolean cross) {
+  int count = pass->input->segments.count;
+  SvKeyCache **caches = sv_run_scratch_new(pass->run, SvKeyCache *, count);
+  for (int i = 0; i < count; i++)
+    caches[i] = (cross ? pass->states[i]->cross : pass->states[i]->self)[pass->layer];
+  return caches;
+}
+
+static SvTensor *attend_to_self(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
+  SvRun *run = pass->run;
+  SvAttention shape = attention_shape(pass, pass->input->segments, pass->transformer->shape.causal);
+  SvColumns q = {project(run, with_positions(run, x, pass->input), layer->query), 0};
+  SvColumns k = {q.tensor, shape.width};
+  SvColumns v = values_of(pass, layer, x, k);
+  if (!pass->states)
+    return sv_attention(run, q, k, v, &shape);
+  SvKeyCache **caches = layer_caches(pass, FALSE);
+  sv_key_cache_append(run, caches, k, v, shape.queries);
+  return sv_attention_cached(run, q, caches, &shape, NULL);
+}
+
+static SvTensor *attend_to_cached_memory(const Pass *pass, SvColumns q) {
+  const SvAttentionWatcher *watcher = pass->watcher;
+  gboolean watched = watcher && (watcher->layers >> pass->layer & 1);
+  SvAttention shape = attention_shape(pass, pass->input->segments, FALSE);
+  SvTensor *weights = NULL;
+  SvTensor *attended = sv_attention_cached(pass->run, q, layer_caches(pass, TRUE), &shape,
+                                           watched ? &weights : NULL);
+  if (watched)
+    watcher->see(pass->layer, weights, watcher->data);
+  return attended;
+}
+
+static SvTensor *attend_to_memory(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
+  SvRun *run = pass->run;
+  SvColumns q = {project(run, with_positions(run, x, pass->input), layer->query), 0};
+  if (pass->states)
+    return attend_to_cached_memory(pass, q);
+  SvAttention shape = attention_shape(pass, pass->memory->segments, FALSE);
+  SvColumns k = {project(run, pass->placed_memory, layer->key), 0};
+  return sv_attention(run, q, k, values_of(pass, layer, pass->memory->rows, k), &shape);
+}
+
+/* A residual branch is enter(), its own work, and leave(). */
+static SvTensor *enter(const Pass *pass, const SvNorm *norm, SvTensor *x) {
+  return pass->transformer->shape.pre_norm ? sv_norm_forward(norm, pass->run, x, NULL) : x;
+}
+
+static SvTensor *leave(const Pass *pass, const SvNorm *norm, const SvWeights *output,
+                       SvTensor *branch, SvTensor *x) {
+  SvTensor *sum = sv_linear(pass->run, branch, output, SV_IDENTITY, x);
+  return pass->transformer->shape.pre_norm ? sum : sv_norm_forward(norm, pass->run, sum, NULL);
+}
+
+static SvTensor *run_blocks(Pass *pass) {
+  SvRun *run = pass->run;
+  const SvTransformerShape *shape = &pass->transformer->shape;
+  SvArenaMark mark = sv_run_mark(run);
+  SvTensor *x = pass->input->rows;
+  for (pass->layer = 0; pass->layer < shape->layers; pass->layer++) {
+    const SvBlock *block = &pass->transformer->blocks[pass->layer];
+    const SvAttentionLayer *self = &block->self, *cross = &block->cross;
+
+    SvTensor *branch = attend_to_self(pass, self, enter(pass, &self->norm, x));
+    x = leave(pass, &self->norm, self->output, branch, x);
+    if (has_cross_attention(shape)) {
+      branch = attend_to_memory(pass, cross, enter(pass, &cross->norm, x));
+      x = leave(pass, &cross->norm, cross->output, branch, x);
+    }
+    x = sv_run_keep(run, mark, x);
+
+    branch = sv_linear(run, enter(pass, &block->norm, x), block->expand, shape->activation, NULL);
+    x = sv_run_keep(run, mark, leave(pass, &block->norm, block->contract, branch, x));
+  }
+  return shape->final_norm ? sv_norm_forward(&pass->transformer->final_norm, run, x, NULL) : x;
+}
+
+SvTensor *sv_transformer_forward(const SvTransformer *transformer, SvRun *run,
+                                 const SvSequences *input, const SvSequences *memory) {
+  Pass pass = {.transformer = transformer, .run = run, .input = input, .memory = memory};
+  if (memory)
+    pass.placed_memory = with_positions(run, memory->rows, memory);
+  return run_blocks(&pass);
+}
+
+SvTensor *sv_transformer_decode(const SvTransformer *transformer, SvRun *run,
+                                const SvSequences *input, SvDecoderState *const *states,
+                                const SvAttentionWatcher *watcher) {
+  return run_blocks(&(Pass){
+      .transformer = transformer, .run = run, .input = input, .states = states, .watcher = watcher});
+}
+
+void sv_decoder_state_init(SvDecoderState *state, const SvTransformer *transformer, SvRun *run,
+                           int capacity, int memory_capacity) {
+  const SvTransformerShape *shape = &transformer->shape;
+  for (int i = 0; i < shape->layers; i++) {
+    state->self[i] = sv_key_cache_new(run, capacity, shape->heads, shape->width);
+    state->cross[i] = sv_key_cache_new(run, memory_capacity, shape->heads, shape->width);
+  }
+}
+
+void sv_decoder_state_start(SvDecoderState *state, const SvTransformer *transformer, SvRun *run,
+                            SvTensor *memory) {
+  sv_decoder_state_rewind(state, transformer, 0);
+  for (int i = 0; i < transformer->shape.layers; i++) {
+    SvArenaMark mark = sv_run_mark(run);
+    SvTensor *both = project(run, memory, transformer->blocks[i].cross.key);
+    sv_key_cache_truncate(state->cross[i], 0);
+    sv_key_cache_append(run, &state->cross[i], (SvColumns){both, 0},
+                        (SvColumns){both, transformer->shape.width},
+                        sv_segments_even(run, 1, memory->rows));
+    sv_run_release(run, mark);
+  }
+}
+
+void sv_decoder_state_rewind(SvDecoderState *state, const SvTransformer *transformer, int length) {
+  for (int i = 0; i < transformer->shape.layers; i++)
+    sv_key_cache_truncate(state->self[i], length);
+}
