@@ -1,0 +1,237 @@
+#include "nn/encoders/speech/decode.h"
+
+#include "nn/encoders/speech/align.h"
+
+#include <math.h>
+
+/* The start token, the language and the task. */
+#define PROMPT_LENGTH 3
+#define LATEST_FIRST_TIME 50
+/* The expected language counts as this much more likely, in natural logarithms. */
+#define LANGUAGE_PRIOR 2.0F
+/* A loop is this many turns, and this many pieces. */
+#define LOOP_TURNS 3
+#define LOOP_PIECES 16
+
+typedef struct {
+  SvDecoderState state;
+  SvTranscript *transcript;
+  int rows;         /* of audio */
+  float *attention; /* [tokens, rows]: what the alignment heads saw when each token was chosen */
+  int next;         /* the token to feed; -1 when the transcript is complete */
+} Sequence;
+
+typedef struct {
+  const SvWhisper *whisper;
+  const SvWhisperSettings *settings;
+  const SvDecodeOptions *options;
+  SvRun *run;
+  Sequence **active;
+  int active_count, position;
+} Decoder;
+
+static int likeliest_language(const Decoder *decoder, const float *scores) {
+  const SvWhisperSettings *settings = decoder->settings;
+  int best = decoder->options->language;
+  float best_score = scores[settings->languages[best].token] + LANGUAGE_PRIOR;
+  for (int i = 0; decoder->options->detect && i < settings->language_count; i++)
+    if (scores[settings->languages[i].token] > best_score) {
+      best_score = scores[settings->languages[i].token];
+      best = i;
+    }
+  return best;
+}
+
+static int task_token(const Decoder *decoder, int language) {
+  const SvWhisperSettings *settings = decoder->settings;
+  gboolean english = g_str_equal(settings->languages[language].code, "en");
+  return decoder->options->translate && !english ? settings->translate : settings->transcribe;
+}
+
+SV_VECTORISED static int likeliest_piece(const float *scores, const float *penalties, int count) {
+  float best = -INFINITY;
+#pragma omp simd reduction(max : best)
+  for (int i = 0; i < count; i++)
+    best = scores[i] + penalties[i] > best ? scores[i] + penalties[i] : best;
+  int first = count - 1;
+#pragma omp simd reduction(min : first)
+  for (int i = 0; i < count; i++) {
+    int candidate = scores[i] + penalties[i] == best ? i : count;
+    first = candidate < first ? candidate : first;
+  }
+  return first;
+}
+
+/* The likeliest token from `first` to `last`, and the logarithm of their joint probability. */
+static int likeliest_in(const float *scores, int first, int last, float *together) {
+  int best = first;
+  float sum = 0;
+  for (int token = first; token <= last; token++) {
+    sum += expf(scores[token]);
+    best = scores[token] > scores[best] ? token : best;
+  }
+  *together = logf(sum);
+  return best;
+}
+
+static gboolean is_time(const Decoder *decoder, const SvTranscript *transcript, int index) {
+  return index < 0 || transcript->tokens[index].id >= decoder->settings->first_time;
+}
+
+/* A transcript is a series of segments, each a time, some text and a later time. */
+static int choose_token(const Decoder *decoder, const SvTranscript *transcript, const float *scores) {
+  const SvWhisperSettings *settings = decoder->settings;
+  int last = transcript->count - 1;
+  float any_time;
+  if (last < 0)
+    return likeliest_in(scores, settings->first_time, settings->first_time + LATEST_FIRST_TIME,
+                        &any_time);
+
+  gboolean after_time = is_time(decoder, transcript, last);
+  gboolean between_segments = after_time && !is_time(decoder, transcript, last - 1);
+  int other = settings->end;
+  if (!between_segments) {
+    int piece = likeliest_piece(scores, decoder->whisper->vocabulary.penalties, settings->end);
+    other = scores[piece] >= scores[other] ? piece : other;
+    if (after_time)
+      return other;
+  }
+  while (!is_time(decoder, transcript, last))
+    last--;
+  int time = likeliest_in(scores, transcript->tokens[last].id + !between_segments,
+                          settings->first_time + SV_WINDOW_ROWS, &any_time);
+  return any_time > scores[other] ? time : other;
+}
+
+/* The number of tokens to keep if the text ends in a loop, and otherwise 0. */
+static int length_before_loop(const Decoder *decoder, const SvTranscript *transcript) {
+  int places[SV_WINDOW_TOKENS], count = 0;
+  for (int i = 0; i < transcript->count; i++)
+    if (!is_time(decoder, transcript, i))
+      places[count++] = i;
+  for (int period = 1; period * LOOP_TURNS <= count; period++) {
+    int second_turn = count;
+    while (second_turn > period && transcript->tokens[places[second_turn - 1]].id ==
+                                       transcript->tokens[places[second_turn - 1 - period]].id)
+      second_turn--;
+    if (count - second_turn + period >= MAX(period * LOOP_TURNS, LOOP_PIECES))
+      return places[second_turn];
+  }
+  return 0;
+}
+
+/* Returns the token to feed next, or -1. */
+static int advance(const Decoder *decoder, SvTranscript *transcript, const float *scores) {
+  const SvWhisperSettings *settings = decoder->settings;
+  if (decoder->position == 0) {
+    transcript->no_speech = expf(scores[settings->no_speech]);
+    transcript->language = likeliest_language(decoder, scores);
+    return settings->languages[transcript->language].token;
+  }
+  if (decoder->position == 1)
+    return task_token(decoder, transcript->language);
+
+  int token = choose_token(decoder, transcript, scores);
+  if (token == settings->end)
+    return -1;
+  transcript->tokens[transcript->count++] = (SvToken){token, scores[token]};
+  int kept = length_before_loop(decoder, transcript);
+  transcript->cut_short = kept > 0 || transcript->count + PROMPT_LENGTH == SV_WINDOW_TOKENS;
+  if (kept > 0)
+    transcript->count = kept;
+  return transcript->cut_short ? -1 : token;
+}
+
+static void record_attention(int layer, SvTensor *weights, gpointer data) {
+  const Decoder *decoder = data;
+  const SvWhisperSettings *settings = decoder->settings;
+  const float *values = sv_tensor_read(decoder->run, weights, NULL);
+  float share = 1.0F / (float)settings->alignment_count;
+  for (int i = 0; values && i < decoder->active_count; i++) {
+    Sequence *sequence = decoder->active[i];
+    float *sum = sequence->attention + sequence->transcript->count * sequence->rows;
+    for (int j = 0; j < settings->alignment_count; j++) {
+      if (settings->alignment[j].layer != layer)
+        continue;
+      int head = i * decoder->whisper->decoder.shape.heads + settings->alignment[j].head;
+#pragma omp simd
+      for (int row = 0; row < sequence->rows; row++)
+        sum[row] += share * values[head * weights->cols + row];
+    }
+  }
+}
+
+/* Advances every active sequence by a token, and keeps those that go on. */
+static gboolean step(Decoder *decoder, GError **error) {
+  SvRun *run = decoder->run;
+  SvArenaMark mark = sv_run_mark(run);
+  int count = decoder->active_count;
+  SvDecoderState **states = sv_run_scratch_new(run, SvDecoderState *, count);
+  int *tokens = sv_run_scratch_new(run, int, count);
+  for (int i = 0; i < count; i++) {
+    states[i] = &decoder->active[i]->state;
+    tokens[i] = decoder->active[i]->next;
+  }
+  SvAttentionWatcher watcher = {.see = record_attention, .data = decoder};
+  if (decoder->position >= PROMPT_LENGTH - 1)
+    for (int i = 0; i < decoder->settings->alignment_count; i++)
+      watcher.layers |= G_GUINT64_CONSTANT(1) << decoder->settings->alignment[i].layer;
+
+  SvTensor *output =
+      sv_whisper_step(decoder->whisper, run, states, tokens, count, decoder->position, &watcher);
+  const float *scores = sv_tensor_read(run, output, error);
+  decoder->active_count = 0;
+  for (int i = 0; scores && i < count; i++) {
+    Sequence *sequence = decoder->active[i];
+    sequence->next = advance(decoder, sequence->transcript, scores + (gsize)i * output->cols);
+    if (sequence->next >= 0)
+      decoder->active[decoder->active_count++] = sequence;
+  }
+  decoder->position++;
+  sv_run_release(run, mark);
+  return scores != NULL;
+}
+
+static void start(const Decoder *decoder, Sequence *sequence, SvAudioWindow window) {
+  const SvWhisper *whisper = decoder->whisper;
+  SvRun *run = decoder->run;
+  sequence->next = decoder->settings->start;
+  sequence->rows = (window.count + SV_FRAMES_PER_ROW - 1) / SV_FRAMES_PER_ROW;
+  sequence->attention = sv_run_scratch_new(run, float, SV_WINDOW_TOKENS * sequence->rows);
+  sequence->transcript->count = 0;
+  sequence->transcript->cut_short = FALSE;
+  sv_decoder_state_init(&sequence->state, &whisper->decoder, run, SV_WINDOW_TOKENS, SV_WINDOW_ROWS);
+
+  SvArenaMark mark = sv_run_mark(run);
+  sv_decoder_state_start(&sequence->state, &whisper->decoder, run,
+                         sv_whisper_encode(whisper, run, window, FALSE));
+  sv_run_release(run, mark);
+}
+
+gboolean sv_whisper_decode(const SvWhisper *whisper, SvRun *run, const SvAudioWindow *windows,
+                           int count, const SvDecodeOptions *options, SvTranscript *transcripts,
+                           GError **error) {
+  SvArenaMark mark = sv_run_mark(run);
+  Sequence *sequences = sv_run_scratch_new(run, Sequence, count);
+  Decoder decoder = {.whisper = whisper,
+                     .settings = &whisper->vocabulary.settings,
+                     .options = options,
+                     .run = run,
+                     .active = sv_run_scratch_new(run, Sequence *, count),
+                     .active_count = count};
+  for (int i = 0; i < count; i++) {
+    sequences[i].transcript = &transcripts[i];
+    decoder.active[i] = &sequences[i];
+    start(&decoder, &sequences[i], windows[i]);
+  }
+  gboolean ok = TRUE;
+  while (ok && decoder.active_count > 0)
+    ok = step(&decoder, error);
+  for (int i = 0; ok && i < count; i++)
+    sv_transcript_align(&transcripts[i], &whisper->vocabulary, sequences[i].attention,
+                        sequences[i].rows);
+  sv_run_release(run, mark);
+  /* Otherwise the token table's pages would add up over a long input. */
+  sv_safetensors_drop_pages(whisper->file);
+  return ok;
+}

@@ -1,0 +1,31 @@
+/* Greedy decoding of several windows at once, with Whisper's timestamps. */
+#pragma once
+
+#include "nn/encoders/speech/whisper.h"
+
+typedef struct {
+  int id;
+  float log_probability;
+  /* For a piece of text: the frames that it attended to, and the share of its attention there. */
+  int start, end;
+  float support;
+} SvToken;
+
+typedef struct {
+  int language; /* an index into the model's languages */
+  float no_speech;
+  gboolean cut_short; /* by a loop, of which one turn is kept, or for lack of room */
+  int count;
+  SvToken tokens[SV_WINDOW_TOKENS]; /* pieces and times, without the prompt and the end */
+} SvTranscript;
+
+typedef struct {
+  int language;       /* the one that is expected */
+  gboolean detect;    /* another may be chosen, on clear evidence */
+  gboolean translate; /* into English */
+} SvDecodeOptions;
+
+/* A window's transcript does not depend on the other windows. The run's arena is left as it was. */
+gboolean sv_whisper_decode(const SvWhisper *whisper, SvRun *run, const SvAudioWindow *windows,
+                           int count, const SvDecodeOptions *options, SvTranscript *transcripts,
+                           GError **error);

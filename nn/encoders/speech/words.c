@@ -1,0 +1,93 @@
+#include "nn/encoders/speech/words.h"
+
+#include <stdio.h>
+
+static void clear_word(gpointer word) {
+  g_free(((SvHeardWord *)word)->text);
+}
+
+GArray *sv_heard_words_new(void) {
+  GArray *words = g_array_new(FALSE, FALSE, sizeof(SvHeardWord));
+  g_array_set_clear_func(words, clear_word);
+  return words;
+}
+
+typedef struct {
+  const SvVocabulary *vocabulary;
+  const SvTranscript *transcript;
+  int offset;
+  GArray *words;
+} Reader;
+
+static const char *piece_at(const Reader *reader, int index) {
+  return reader->vocabulary->pieces[reader->transcript->tokens[index].id];
+}
+
+/* Tokens `first` to `last` are a word, unless they are only punctuation. */
+static void add_word(const Reader *reader, int first, int last) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  SvHeardWord word = {.start = -1};
+  for (int i = first; i < last; i++) {
+    const SvToken *token = &reader->transcript->tokens[i];
+    g_string_append(text, piece_at(reader, i));
+    if (token->end > token->start) {
+      word.start = word.start < 0 ? reader->offset + token->start : word.start;
+      word.end = reader->offset + token->end;
+    }
+  }
+  if (word.start < 0)
+    return;
+  word.text = g_strstrip(g_utf8_make_valid(text->str, -1));
+  g_array_append_val(reader->words, word);
+}
+
+/* Where the description that opens at `first` has ended. */
+static int skip_description(const Reader *reader, int first, int last) {
+  for (int i = first + 1; i < last; i++)
+    if (strpbrk(piece_at(reader, i), ")]*"))
+      return i + 1;
+  return last;
+}
+
+static gboolean is_invented(const Reader *reader, int first, int last) {
+  float log_probability = 0, support = 0;
+  int spoken = 0;
+  for (int i = first; i < last; i++) {
+    const SvToken *token = &reader->transcript->tokens[i];
+    log_probability += token->log_probability / (float)(last - first);
+    support += token->support;
+    spoken += token->end > token->start;
+  }
+  support /= (float)MAX(spoken, 1);
+  if (g_getenv("X_DEBUG")) {
+    fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f sup=%.2f n=%d %s cut=%d <%.2f>", reader->offset / 100.0, reader->transcript->no_speech, log_probability, support, spoken, reader->vocabulary->settings.languages[reader->transcript->language].code, reader->transcript->cut_short, (reader->transcript->tokens[first-1].id - reader->vocabulary->settings.first_time) * 0.02);
+    for (int i = first; i < last; i++) fprintf(stderr, "%s", piece_at(reader, i));
+    fprintf(stderr, "\n");
+  }
+  return reader->transcript->no_speech > 0.6F && log_probability < -1;
+}
+
+static void add_segment(const Reader *reader, int first, int last) {
+  if (is_invented(reader, first, last))
+    return;
+  for (int i = first, next; i < last; i = next) {
+    if (sv_piece_opens_description(piece_at(reader, i))) {
+      next = skip_description(reader, i, last);
+      continue;
+    }
+    for (next = i + 1; next < last && piece_at(reader, next)[0] != ' ';)
+      next++;
+    add_word(reader, i, next);
+  }
+}
+
+void sv_transcript_words(const SvTranscript *transcript, const SvVocabulary *vocabulary, int offset,
+                         GArray *words) {
+  Reader reader = {vocabulary, transcript, offset, words};
+  for (int first = 0, i = 0; i <= transcript->count; i++)
+    if (i == transcript->count || transcript->tokens[i].id >= vocabulary->settings.first_time) {
+      if (i > first)
+        add_segment(&reader, first, i);
+      first = i + 1;
+    }
+}

@@ -1,0 +1,16 @@
+/* Makes words of a transcript, leaving out what Whisper describes or invents. */
+#pragma once
+
+#include "nn/encoders/speech/decode.h"
+
+typedef struct {
+  char *text;
+  int start, end; /* frames */
+} SvHeardWord;
+
+/* An array of SvHeardWord that owns their text. */
+GArray *sv_heard_words_new(void);
+
+/* Appends words whose frames count from `offset` at the window's first. */
+void sv_transcript_words(const SvTranscript *transcript, const SvVocabulary *vocabulary, int offset,
+                         GArray *words);
