@@ -1,6 +1,5 @@
 #include "nn/encoders/catalogue.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
 
@@ -76,7 +75,7 @@ static SvFileState check(const SvPinnedFile *file, const char *path, const char 
   if (stamped && !rehash)
     return SV_FILE_INTACT;
   if (!has_checksum(path, file->sha256)) {
-    if (stamped)
+    if (stamped && path == final_path)
       g_unlink(stamp_path);
     return SV_FILE_DAMAGED;
   }
@@ -90,13 +89,9 @@ SvFileState sv_pinned_file_check(const SvPinnedFile *file, const char *path, gbo
   return check(file, path, path, rehash);
 }
 
-gboolean sv_pinned_file_install(const SvPinnedFile *file, const char *download, const char *path,
-                                GError **error) {
-  if (check(file, download, path, TRUE) != SV_FILE_INTACT)
-    return sv_fail(error, SV_ERROR_DAMAGED, "what was received does not have the pinned checksum");
-  if (g_rename(download, path) != 0)
-    return sv_fail(error, SV_ERROR_MODEL, "%s", g_strerror(errno));
-  return TRUE;
+SvFileState sv_pinned_file_install(const SvPinnedFile *file, const char *download, const char *path) {
+  SvFileState state = check(file, download, path, TRUE);
+  return state == SV_FILE_INTACT && g_rename(download, path) != 0 ? SV_FILE_MISSING : state;
 }
 
 gboolean sv_pinned_model_check(const SvPinnedModel *model, gboolean rehash, GError **error) {
