@@ -49,7 +49,8 @@ static size_t store(char *bytes, size_t one, size_t count, void *data) {
   return count;
 }
 
-static int report(void *data, curl_off_t total, curl_off_t done, curl_off_t to_send, curl_off_t sent) {
+static int report(void *data, curl_off_t total, curl_off_t done, curl_off_t to_send,
+                  curl_off_t sent) {
   const Transfer *transfer = data;
   if (transfer->download->on_progress)
     transfer->download->on_progress(transfer->size, transfer->download->data);
@@ -119,7 +120,8 @@ static gboolean complete(Transfer *transfer, GError **error) {
     return FALSE;
   if (fsync(transfer->partial) != 0)
     return fail_to_store(transfer->partial_path, errno, error);
-  SvFileState state = sv_pinned_file_install(download->file, transfer->partial_path, download->path);
+  SvFileState state =
+      sv_pinned_file_install(download->file, transfer->partial_path, download->path);
   if (state != SV_FILE_DAMAGED)
     return state == SV_FILE_INTACT || fail_to_store(download->path, errno, error);
   /* The fault may lie in the part that was there before. */

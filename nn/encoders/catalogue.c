@@ -4,13 +4,59 @@
 #include <stdio.h>
 
 static const SvPinnedModel catalogue[] = {
-{SV_TEXT_MODEL, "words and queries", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", TRUE, {{"config.json", 612, "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41"}, {"vocab.txt", 231508, "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"}, {"model.safetensors", 90868376, "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"}}},
-{SV_SPEECH_MODEL, "speech", "e37978b90ca9030d5170a5c07aadb050351a65bb", TRUE, {{"config.json", 1983, "a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1"}, {"generation_config.json", 3807, "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4"}, {"vocab.json", 835550, "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"}, {"model.safetensors", 290403936, "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b"}}},
-{SV_PICTURE_MODEL, "pictures", "ed25f3a31f01632728cabb09d1542f84ab7b0056", TRUE, {{"config.json", 547, "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d"}, {"model.safetensors", 88249960, "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"}}},
-{SV_OBJECTS_MODEL, "people and objects", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", TRUE, {{"config.json", 4592, "e7bcf3992363f27717a863f14b193140ad2e41d4338ee012730e58a92cae17e6"}, {"model.safetensors", 166587896, "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"}}},
-{"openai/whisper-tiny", "speech, faster", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", FALSE, {{"config.json", 1983, "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98"}, {"generation_config.json", 3747, "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512"}, {"vocab.json", 835550, "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"}, {"model.safetensors", 151061672, "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"}}},
-{"openai/whisper-small", "speech, more exact", "973afd24965f72e36ca33b3055d56a652f456b4d", FALSE, {{"config.json", 1967, "e6a2b489da1b5aed65a8eb8d1e7466fa867ad5643a8bc138ba708bd56b2875c4"}, {"generation_config.json", 3868, "71565b8ef50d0bf7a1193ed4bbed195b94e70c18894d81bba2f1233dcec3ab53"}, {"vocab.json", 835550, "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"}, {"model.safetensors", 966995080, "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b"}}},
-{NULL},
+    {SV_TEXT_MODEL,
+     "words and queries",
+     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+     TRUE,
+     {{"config.json", 612, "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41"},
+      {"vocab.txt", 231508, "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"},
+      {"model.safetensors", 90868376,
+       "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"}}},
+    {SV_SPEECH_MODEL,
+     "speech",
+     "e37978b90ca9030d5170a5c07aadb050351a65bb",
+     TRUE,
+     {{"config.json", 1983, "a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1"},
+      {"generation_config.json", 3807,
+       "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4"},
+      {"vocab.json", 835550, "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"},
+      {"model.safetensors", 290403936,
+       "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b"}}},
+    {SV_PICTURE_MODEL,
+     "pictures",
+     "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+     TRUE,
+     {{"config.json", 547, "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d"},
+      {"model.safetensors", 88249960,
+       "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"}}},
+    {SV_OBJECTS_MODEL,
+     "people and objects",
+     "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+     TRUE,
+     {{"config.json", 4592, "e7bcf3992363f27717a863f14b193140ad2e41d4338ee012730e58a92cae17e6"},
+      {"model.safetensors", 166587896,
+       "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"}}},
+    {"openai/whisper-tiny",
+     "speech, faster",
+     "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+     FALSE,
+     {{"config.json", 1983, "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98"},
+      {"generation_config.json", 3747,
+       "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512"},
+      {"vocab.json", 835550, "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"},
+      {"model.safetensors", 151061672,
+       "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"}}},
+    {"openai/whisper-small",
+     "speech, more exact",
+     "973afd24965f72e36ca33b3055d56a652f456b4d",
+     FALSE,
+     {{"config.json", 1967, "e6a2b489da1b5aed65a8eb8d1e7466fa867ad5643a8bc138ba708bd56b2875c4"},
+      {"generation_config.json", 3868,
+       "71565b8ef50d0bf7a1193ed4bbed195b94e70c18894d81bba2f1233dcec3ab53"},
+      {"vocab.json", 835550, "8f680bba319e01a653d2e8a5dbc17a9157179e0576e6ce74ce0c06356c6e24f9"},
+      {"model.safetensors", 966995080,
+       "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b"}}},
+    {NULL},
 };
 
 const SvPinnedModel *sv_catalogue(void) {
@@ -89,7 +135,8 @@ SvFileState sv_pinned_file_check(const SvPinnedFile *file, const char *path, gbo
   return check(file, path, path, rehash);
 }
 
-SvFileState sv_pinned_file_install(const SvPinnedFile *file, const char *download, const char *path) {
+SvFileState sv_pinned_file_install(const SvPinnedFile *file, const char *download,
+                                   const char *path) {
   SvFileState state = check(file, download, path, TRUE);
   return state == SV_FILE_INTACT && g_rename(download, path) != 0 ? SV_FILE_MISSING : state;
 }
@@ -102,9 +149,10 @@ gboolean sv_pinned_model_check(const SvPinnedModel *model, gboolean rehash, GErr
       return sv_fail(error, SV_ERROR_MODEL,
                      "%s: the model file may not be read; change its permissions", path);
     if (state != SV_FILE_INTACT)
-      return sv_fail(error, SV_ERROR_MODEL, "%s: the model file is %s; run: svgraph models fetch%s%s",
-                     path, state == SV_FILE_MISSING ? "missing" : "damaged",
-                     model->by_default ? "" : " ", model->by_default ? "" : model->name);
+      return sv_fail(error, SV_ERROR_MODEL,
+                     "%s: the model file is %s; run: svgraph models fetch%s%s", path,
+                     state == SV_FILE_MISSING ? "missing" : "damaged", model->by_default ? "" : " ",
+                     model->by_default ? "" : model->name);
   }
   return TRUE;
 }

@@ -48,8 +48,10 @@ typedef enum {
  * `rehash` is set it is not read again while the stamp fits it. */
 SvFileState sv_pinned_file_check(const SvPinnedFile *file, const char *path, gboolean rehash);
 
-/* Moves a download to `path` if it is intact. SV_FILE_MISSING, with errno, if it cannot be moved. */
-SvFileState sv_pinned_file_install(const SvPinnedFile *file, const char *download, const char *path);
+/* Moves a download to `path` if it is intact. SV_FILE_MISSING, with errno, if it cannot be moved.
+ */
+SvFileState sv_pinned_file_install(const SvPinnedFile *file, const char *download,
+                                   const char *path);
 
 /* FALSE, naming the file and the command that mends it, if one is missing or damaged. */
 gboolean sv_pinned_model_check(const SvPinnedModel *model, gboolean rehash, GError **error);

@@ -1,3 +1,4 @@
+nn_sources += files('catalogue.c', 'model.c')
 subdir('text')
 subdir('speech')
 subdir('vision')

@@ -1,1 +1,1 @@
-nn_sources += files('norm.c', 'recurrent.c')
+nn_sources += files('norm.c', 'recurrent.c', 'transformer.c')

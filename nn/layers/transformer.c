@@ -52,8 +52,8 @@ static SvWeights *load_product(const Loader *loader, const char *const *names, i
                            loader->block, names[0]);
 
   gsize size = (gsize)out * in;
-  g_autofree float *matrix = g_new(float, size * count);
-  g_autofree float *bias = g_new0(float, out * count);
+  g_autofree float *matrix = g_new(float, size *count);
+  g_autofree float *bias = g_new0(float, out *count);
   for (int i = 0; i < count; i++) {
     read_into(loader, matrix + size * i, size, names[i], ".weight");
     if (has_bias(loader, names[i]))
@@ -245,8 +245,11 @@ SvTensor *sv_transformer_forward(const SvTransformer *transformer, SvRun *run,
 SvTensor *sv_transformer_decode(const SvTransformer *transformer, SvRun *run,
                                 const SvSequences *input, SvDecoderState *const *states,
                                 const SvAttentionWatcher *watcher) {
-  return run_blocks(&(Pass){
-      .transformer = transformer, .run = run, .input = input, .states = states, .watcher = watcher});
+  return run_blocks(&(Pass){.transformer = transformer,
+                            .run = run,
+                            .input = input,
+                            .states = states,
+                            .watcher = watcher});
 }
 
 void sv_decoder_state_init(SvDecoderState *state, const SvTransformer *transformer, SvRun *run,

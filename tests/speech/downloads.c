@@ -39,7 +39,10 @@ static void answer(Server *server, GIOStream *connection) {
   const char *bytes = server->body ? g_bytes_get_data(server->body, &size) : "";
   g_output_stream_printf(output, NULL, NULL, NULL,
                          "HTTP/1.1 %d X\r\nContent-Length: %zu\r\nConnection: close\r\n",
-                         !server->body ? 404 : start ? 206 : 200, size - start);
+                         !server->body ? 404
+                         : start       ? 206
+                                       : 200,
+                         size - start);
   if (start)
     g_output_stream_printf(output, NULL, NULL, NULL, "Content-Range: bytes %zu-%zu/%zu\r\n", start,
                            size - 1, size);
@@ -80,9 +83,8 @@ static void set_up(Fixture *fixture, gconstpointer unused) {
   g_mkdir_with_parents(fixture->folder, 0700);
 
   Server *server = &fixture->server;
-  *server = (Server){.body = fixture->contents,
-                     .listener = g_socket_listener_new(),
-                     .stop = g_cancellable_new()};
+  *server = (Server){
+      .body = fixture->contents, .listener = g_socket_listener_new(), .stop = g_cancellable_new()};
   g_autoptr(GSocketAddress) any_port = g_inet_socket_address_new_from_string("127.0.0.1", 0);
   g_autoptr(GSocketAddress) address = NULL;
   g_assert_true(g_socket_listener_add_address(server->listener, any_port, G_SOCKET_TYPE_STREAM,
@@ -245,7 +247,8 @@ static void test_the_command_mends_a_model(Fixture *fixture, gconstpointer unuse
   g_assert_true(g_str_has_prefix(fixture->server.last_request, request));
 
   g_auto(SvTestOutcome) listed = sv_test_run("svgraph", "models", NULL);
-  g_assert_true(g_regex_match_simple("MiniLM.* ready.*\n.*whisper-base.* missing", listed.out, 0, 0));
+  g_assert_true(
+      g_regex_match_simple("MiniLM.* ready.*\n.*whisper-base.* missing", listed.out, 0, 0));
   g_setenv("SVGRAPH_MODELS", usual, TRUE);
 }
 

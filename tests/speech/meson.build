@@ -1,0 +1,2 @@
+c_tests += {'name': 'speech/downloads', 'sources': files('../../cli/download.c'),
+  'dependencies': dependency('libcurl', include_type: 'system'), 'depends': svgraph_command}

@@ -19,8 +19,8 @@ static GArray *pieces_of(const SvWordPiece *tokenizer, const char *text) {
 
 static void test_pieces_are_those_of_transformers(void) {
   g_autoptr(SvWordPiece) tokenizer = load_tokenizer();
-  g_autoptr(SvSafetensors) reference =
-      sv_safetensors_open(g_test_get_filename(G_TEST_DIST, "text/reference.safetensors", NULL), NULL);
+  g_autoptr(SvSafetensors) reference = sv_safetensors_open(
+      g_test_get_filename(G_TEST_DIST, "text/reference.safetensors", NULL), NULL);
   for (int i = 0; i < 8; i++) {
     g_autofree char *text_key = g_strdup_printf("text.%d", i);
     g_autofree char *ids_key = g_strdup_printf("ids.%d", i);

@@ -36,8 +36,8 @@ static double record_cosine(const SvRecord *a, int a_row, const SvRecord *b, int
 static void test_vectors_are_those_of_transformers(gconstpointer data) {
   SvPrecision precision = GPOINTER_TO_INT(data);
   g_autoptr(SvRun) run = new_run();
-  g_autoptr(SvSafetensors) reference =
-      sv_safetensors_open(g_test_get_filename(G_TEST_DIST, "text/reference.safetensors", NULL), NULL);
+  g_autoptr(SvSafetensors) reference = sv_safetensors_open(
+      g_test_get_filename(G_TEST_DIST, "text/reference.safetensors", NULL), NULL);
   for (int i = 0; i < REFERENCE_TEXTS; i++) {
     g_autofree char *text_key = g_strdup_printf("text.%d", i);
     g_autofree char *vectors_key = g_strdup_printf("vectors.%d", i);
@@ -86,8 +86,8 @@ static void test_an_empty_query_is_an_error(void) {
   g_autoptr(SvRun) run = new_run();
   g_autoptr(GPtrArray) records = g_ptr_array_new();
   g_autoptr(GError) error = NULL;
-  g_assert_false(sv_text_encode_texts(encoder_in(SV_PRECISION_INT8), run, (const char *[]){" \t"}, 1,
-                                      records, &error));
+  g_assert_false(sv_text_encode_texts(encoder_in(SV_PRECISION_INT8), run, (const char *[]){" \t"},
+                                      1, records, &error));
   g_assert_error(error, SV_ERROR, SV_ERROR_INPUT);
 }
 
@@ -95,7 +95,8 @@ static void test_rare_words_weigh_more(void) {
   const SvTextEncoder *encoder = encoder_in(SV_PRECISION_INT8);
   static const char *const rising[] = {"The", "it's", "water,", "onion", "gochujang"};
   for (gsize i = 1; i < G_N_ELEMENTS(rising); i++)
-    g_assert_cmpfloat(sv_text_rarity(encoder, rising[i - 1]), <, sv_text_rarity(encoder, rising[i]));
+    g_assert_cmpfloat(sv_text_rarity(encoder, rising[i - 1]), <,
+                      sv_text_rarity(encoder, rising[i]));
 }
 
 int main(int argc, char **argv) {

@@ -64,5 +64,6 @@ void sv_transcript_align(SvTranscript *transcript, const SvVocabulary *vocabular
   }
   for (int i = transcript->count - 1, limit = rows; i >= 0; i--)
     if (is_spoken(vocabulary, transcript->tokens[i].id))
-      limit = trace_back(&transcript->tokens[i], attention + i * rows, moves + i * rows, MAX(limit, 1));
+      limit =
+          trace_back(&transcript->tokens[i], attention + i * rows, moves + i * rows, MAX(limit, 1));
 }

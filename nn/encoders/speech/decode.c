@@ -79,7 +79,8 @@ static gboolean is_time(const Decoder *decoder, const SvTranscript *transcript, 
 }
 
 /* A transcript is a series of segments, each a time, some text and a later time. */
-static int choose_token(const Decoder *decoder, const SvTranscript *transcript, const float *scores) {
+static int choose_token(const Decoder *decoder, const SvTranscript *transcript,
+                        const float *scores) {
   const SvWhisperSettings *settings = decoder->settings;
   int last = transcript->count - 1;
   float any_time;

@@ -64,7 +64,8 @@ static void count_language(SvListener *listener, int language, guint words) {
 static void take_transcript(Stretch *stretch, Span span, const SvTranscript *transcript) {
   guint first = stretch->words->len;
   if (g_getenv("X_DEBUG"))
-    fprintf(stderr, "WIN %.2f-%.2f round %d ns=%.2f tokens %d\n", span.start / 100.0, span.end / 100.0, span.round, transcript->no_speech, transcript->count);
+    fprintf(stderr, "WIN %.2f-%.2f round %d ns=%.2f tokens %d\n", span.start / 100.0,
+            span.end / 100.0, span.round, transcript->no_speech, transcript->count);
   sv_transcript_words(transcript, &stretch->listener->whisper->vocabulary, span.start,
                       stretch->words);
   guint count = stretch->words->len - first;

@@ -4,7 +4,8 @@
 
 #define X(name, otherwise) (g_getenv(name) ? atof(g_getenv(name)) : otherwise)
 #define KERNEL 3
-/* In log10 of power: the range that the network sees, and the least peak. Quieter audio is raised. */
+/* In log10 of power: the range that the network sees, and the least peak. Quieter audio is raised.
+ */
 #define DYNAMIC_RANGE 8.0F
 #define LEAST_PEAK 0.0F
 
@@ -79,7 +80,8 @@ static gboolean load(SvModelSource *source, gpointer model, GError **error) {
       sv_store_tensor(store, SV_WINDOW_ROWS, width, table, "model.encoder.embed_positions.weight");
   whisper->token_positions = sv_store_tensor(store, sv_model_size(source, "max_target_positions"),
                                              width, table, "model.decoder.embed_positions.weight");
-  whisper->tokens = sv_store_tensor(store, tokens, width, table, "model.decoder.embed_tokens.weight");
+  whisper->tokens =
+      sv_store_tensor(store, tokens, width, table, "model.decoder.embed_tokens.weight");
   whisper->unembedding = sv_store_linear(store, tokens, width, FALSE, "model.decoder.embed_tokens");
 
   sv_store_set_precision(store, SV_PRECISION_F32);
@@ -129,13 +131,14 @@ static SvTensor *convolve(const SvWhisper *whisper, SvRun *run, SvAudioWindow wi
 SvTensor *sv_whisper_encode(const SvWhisper *whisper, SvRun *run, SvAudioWindow window,
                             gboolean whole) {
   SvArenaMark mark = sv_run_mark(run);
-  int dense = whole ? SV_WINDOW_ROWS
-                    : MIN(window.count / SV_FRAMES_PER_ROW + SILENT_ROWS, SV_WINDOW_ROWS);
+  int dense =
+      whole ? SV_WINDOW_ROWS : MIN(window.count / SV_FRAMES_PER_ROW + SILENT_ROWS, SV_WINDOW_ROWS);
   int *sources = sv_run_scratch_new(run, int, SV_WINDOW_ROWS);
   int *positions = sv_run_scratch_new(run, int, SV_WINDOW_ROWS);
   int rows = 0, stride = SILENCE_STRIDE, tail = X("X_TAIL", 0);
   for (int position = 0; position < SV_WINDOW_ROWS; position++) {
-    if (position >= dense && (SV_WINDOW_ROWS - 1 - position) % stride != 0 && position < SV_WINDOW_ROWS - tail)
+    if (position >= dense && (SV_WINDOW_ROWS - 1 - position) % stride != 0 &&
+        position < SV_WINDOW_ROWS - tail)
       continue;
     /* Silence convolves to the same row everywhere but at the very end. */
     sources[rows] = position == SV_WINDOW_ROWS - 1 ? dense - 1

@@ -60,8 +60,14 @@ static gboolean is_invented(const Reader *reader, int first, int last) {
   }
   support /= (float)MAX(spoken, 1);
   if (g_getenv("X_DEBUG")) {
-    fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f sup=%.2f n=%d %s cut=%d <%.2f>", reader->offset / 100.0, reader->transcript->no_speech, log_probability, support, spoken, reader->vocabulary->settings.languages[reader->transcript->language].code, reader->transcript->cut_short, (reader->transcript->tokens[first-1].id - reader->vocabulary->settings.first_time) * 0.02);
-    for (int i = first; i < last; i++) fprintf(stderr, "%s", piece_at(reader, i));
+    fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f sup=%.2f n=%d %s cut=%d <%.2f>",
+            reader->offset / 100.0, reader->transcript->no_speech, log_probability, support, spoken,
+            reader->vocabulary->settings.languages[reader->transcript->language].code,
+            reader->transcript->cut_short,
+            (reader->transcript->tokens[first - 1].id - reader->vocabulary->settings.first_time) *
+                0.02);
+    for (int i = first; i < last; i++)
+      fprintf(stderr, "%s", piece_at(reader, i));
     fprintf(stderr, "\n");
   }
   return reader->transcript->no_speech > 0.6F && log_probability < -1;

@@ -2,7 +2,7 @@
 
 #define MAX_WORDS 3000
 /* A language's common words must be this many different ones, and this share of the text. */
-#define LEAST_COMMON_WORDS 3
+#define LEAST_COMMON_WORDS 4
 #define LEAST_COMMON_SHARE 0.08
 /* English borrows accents, as in "sauté", but not for this share of this many words. */
 #define LEAST_WORDS 20
@@ -18,11 +18,18 @@ static const struct {
   GUnicodeScript script;
   const char *words;
 } languages[] = {
-    {"en", LATIN, "the and to of a in is it you that this with for we on i your are so now add then some until be have not"},
-    {"es", LATIN, "el la de que y en los las un una con por para es se del al lo vamos ahora muy pero como su"},
-    {"fr", LATIN, "le la les de des et un une est que dans pour avec vous on du je pas il ce sur au nous en"},
-    {"de", LATIN, "der die das und ist ein eine mit den zu nicht ich wir sie auf es in dann jetzt für auch von dem"},
-    {"it", LATIN, "il la di che e un una per con non è del della le in si lo gli ora sono anche poi nel"},
+    {"en", LATIN,
+     "the and to of a in is it you that this with for we on i your are so now add then some until "
+     "be have not"},
+    {"es", LATIN,
+     "el la de que y en los las un una con por para es se del al lo vamos ahora muy pero como su"},
+    {"fr", LATIN,
+     "le la les de des et un une est que dans pour avec vous on du je pas il ce sur au nous en"},
+    {"de", LATIN,
+     "der die das und ist ein eine mit den zu nicht ich wir sie auf es in dann jetzt für auch von "
+     "dem"},
+    {"it", LATIN,
+     "il la di che e un una per con non è del della le in si lo gli ora sono anche poi nel"},
     {"pt", LATIN, "o a de que e do da em um uma para com não os é no na você vamos agora mais se"},
     {"nl", LATIN, "de het een en van is dat je ik we met op niet voor in dan ook nu zijn te die"},
     {"sv", LATIN, "och att det är en som på med för jag vi inte av den till har ett så i"},

@@ -1,0 +1,1 @@
+nn_sources += files('language.c', 'text.c', 'wordpiece.c')

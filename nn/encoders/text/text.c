@@ -159,8 +159,9 @@ static void add_word(Batch *batch, const GArray *pieces, float *word, float *phr
     }
     SvPiece piece = g_array_index(pieces, SvPiece, i);
     gboolean counts = spoken == 0 || piece.kind != SV_PIECE_PUNCTUATION;
-    add_token(batch, piece.id,
-              (Target){phrase, counts ? word : NULL, 1.0F / (float)(spoken ? spoken : pieces->len)});
+    add_token(
+        batch, piece.id,
+        (Target){phrase, counts ? word : NULL, 1.0F / (float)(spoken ? spoken : pieces->len)});
   }
 }
 
