@@ -151,6 +151,8 @@ SvRecord *sv_cache_source(const SvCache *cache, const char *input, SvTime slice_
     const SvSource *source = cache->entries[track].source->source;
     merged.duration = MAX(merged.duration, source->duration);
     merged.identities[track] = source->identities[track];
+    if (*source->title)
+      merged.title = source->title;
     if (track == SV_TRACK_SPEECH)
       merged.language = source->language;
   }
@@ -167,12 +169,15 @@ static gboolean append(Entry *entry, const SvRecord *record, GError **error) {
 /* Stores what the latest source says of this track, if that is news. */
 static gboolean update_source(const SvCache *cache, Entry *entry, SvTrack track, GError **error) {
   const SvSource *whole = cache->source->source;
-  SvSource own = {whole->input, whole->duration, whole->slice_duration};
+  SvSource own = {whole->input, .slice_duration = whole->slice_duration};
+  if (track != SV_TRACK_SPEECH || !cache->speech_from_file) { /* which other videos may share */
+    own.duration = whole->duration;
+    own.title = whole->title;
+  }
   own.identities[track] = whole->identities[track] ? entry->identity : NULL;
   if (track == SV_TRACK_SPEECH) {
     gboolean resumed_in_silence = !*whole->language && entry->source;
     own.language = resumed_in_silence ? entry->source->source->language : whole->language;
-    own.duration = cache->speech_from_file ? 0 : own.duration; /* other videos may share the file */
   }
   g_autoptr(SvRecord) source = sv_record_new_source(&own);
   if (entry->source && sv_record_compare(entry->source, source) == 0)

@@ -27,11 +27,15 @@ char *sv_cache_default_folder(void);
 char *sv_content_id(const char *path, const char *cache_folder, GCancellable *cancellable,
                     GError **error);
 
+/* The same without reading the file; NULL unless it is remembered. */
+char *sv_content_id_recall(const char *path, const char *cache_folder);
+
 /* 32 hexadecimal digits that stand for a text. */
 char *sv_hash_text(const char *text);
 
-/* A hash of where a regular file lies, its size and its times, or NULL if there is none. */
-char *sv_file_stamp(const char *path);
+/* A hash of where a file or folder lies, its size and its times; NULL if there is none. Times are
+ * coarse, so `settled`, which may be NULL, says whether the next change is sure to show. */
+char *sv_file_stamp(const char *path, gboolean *settled);
 
 /* The cache folder has these folders in it. */
 #define SV_CACHE_TRACKS "tracks"

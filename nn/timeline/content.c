@@ -1,6 +1,8 @@
 /* Naming files by what they hold. */
 #include "nn/timeline/cache.h"
 
+#include "nn/timeline/index.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -10,8 +12,6 @@
 
 #define ID_LENGTH 32
 #define BLOCK_SIZE (256 * 1024)
-/* File times are coarse: a file touched this lately could change again without its stamp showing. */
-#define SETTLING_SECONDS 2
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
 
@@ -32,9 +32,15 @@ static char *stamp_of(const struct stat *status) {
   return hash_to_text(XXH3_128bits(fields, sizeof fields));
 }
 
-char *sv_file_stamp(const char *path) {
+char *sv_file_stamp(const char *path, gboolean *settled) {
   struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? stamp_of(&status) : NULL;
+  if (stat(path, &status) != 0)
+    return NULL;
+  gint64 changed = status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
+  gint64 tick = status.st_ctim.tv_nsec ? 20 * G_TIME_SPAN_MILLISECOND : 2 * G_TIME_SPAN_SECOND;
+  if (settled)
+    *settled = g_get_real_time() - changed > tick;
+  return stamp_of(&status);
 }
 
 static char *hash_contents(const char *path, GCancellable *cancellable, GError **error) {
@@ -57,38 +63,35 @@ static char *hash_contents(const char *path, GCancellable *cancellable, GError *
 }
 
 /* The id is the target of a symbolic link, which is written whole or not at all. */
-static char *recall(const char *memo_path) {
-  g_autofree char *id = g_file_read_link(memo_path, NULL);
+static char *memo_path(const char *cache_folder, const char *stamp) {
+  return g_strconcat(cache_folder, "/" SV_CACHE_CONTENTS "/", stamp, NULL);
+}
+
+static gboolean remember(const char *cache_folder, const char *stamp, const char *id) {
+  g_autofree char *path = memo_path(cache_folder, stamp);
+  sv_cache_make_folder(cache_folder, SV_CACHE_CONTENTS);
+  unlink(path);
+  return symlink(id, path) == 0;
+}
+
+char *sv_content_id_recall(const char *path, const char *cache_folder) {
+  g_autofree char *stamp = cache_folder ? sv_file_stamp(path, NULL) : NULL;
+  g_autofree char *memo = stamp ? memo_path(cache_folder, stamp) : NULL;
+  g_autofree char *id = memo ? g_file_read_link(memo, NULL) : NULL;
   return id && strlen(id) == ID_LENGTH && strspn(id, "0123456789abcdef") == ID_LENGTH
              ? g_steal_pointer(&id)
              : NULL;
 }
 
-static gboolean remember(const char *cache_folder, const char *memo_path, const char *id) {
-  sv_cache_make_folder(cache_folder, SV_CACHE_CONTENTS);
-  unlink(memo_path);
-  return symlink(id, memo_path) == 0;
-}
-
 char *sv_content_id(const char *path, const char *cache_folder, GCancellable *cancellable,
                     GError **error) {
-  struct stat status;
-  errno = 0;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-    sv_fail(error, SV_ERROR_INPUT, "%s: %s; check the path", path,
-            errno ? g_strerror(errno) : "not a regular file");
-    return NULL;
-  }
-  if (!cache_folder)
-    return hash_contents(path, cancellable, error);
-  g_autofree char *stamp = stamp_of(&status);
-  g_autofree char *memo_path = g_build_filename(cache_folder, SV_CACHE_CONTENTS, stamp, NULL);
-  char *id = recall(memo_path);
-  if (id)
+  char *id = sv_content_id_recall(path, cache_folder);
+  if (id || !sv_check_regular_file(path, error))
     return id;
-  gboolean settled = g_get_real_time() / G_USEC_PER_SEC - status.st_ctim.tv_sec > SETTLING_SECONDS;
+  gboolean settled = FALSE;
+  g_autofree char *stamp = sv_file_stamp(path, &settled);
   id = hash_contents(path, cancellable, error);
-  if (id && settled)
-    remember(cache_folder, memo_path, id);
+  if (id && cache_folder && settled)
+    remember(cache_folder, stamp, id);
   return id;
 }

@@ -91,17 +91,18 @@ gboolean sv_index_parse(GBytes *bytes, SvTime start, SvTime end, GPtrArray *reco
          check_end(&progress, g_bytes_get_size(bytes) - progress.offset, error);
 }
 
-GBytes *sv_index_map(const char *path, GError **error) {
+gboolean sv_check_regular_file(const char *path, GError **error) {
   struct stat status;
-  g_autoptr(GMappedFile) file = NULL;
   errno = 0;
-  if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-    file = g_mapped_file_new(path, FALSE, NULL);
-  if (file)
-    return g_mapped_file_get_bytes(file);
-  sv_fail(error, SV_ERROR_INPUT, "%s: %s; check the path", path,
-          errno ? g_strerror(errno) : "not a regular file");
-  return NULL;
+  return (stat(path, &status) == 0 && S_ISREG(status.st_mode)) ||
+         sv_fail(error, SV_ERROR_INPUT, "%s: %s; check the path", path,
+                 errno ? g_strerror(errno) : "not a regular file");
+}
+
+GBytes *sv_index_map(const char *path, GError **error) {
+  g_autoptr(GMappedFile) file =
+      sv_check_regular_file(path, error) ? g_mapped_file_new(path, FALSE, error) : NULL;
+  return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
 gboolean sv_index_load(const char *path, SvTimeline *timeline, GError **error) {

@@ -16,6 +16,9 @@ gboolean sv_index_load(const char *path, SvTimeline *timeline, GError **error);
 gboolean sv_index_parse(GBytes *bytes, SvTime start, SvTime end, GPtrArray *records,
                         GError **error);
 
+/* Fails, naming the path, unless it is a regular file: opening a pipe could wait for ever. */
+gboolean sv_check_regular_file(const char *path, GError **error);
+
 /* Maps a regular file. Errors name it. */
 GBytes *sv_index_map(const char *path, GError **error);
 

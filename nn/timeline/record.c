@@ -159,6 +159,8 @@ static gboolean view_source(Record *self, Payload *payload) {
       return FALSE;
     source->identities[track] = *identity ? identity : NULL;
   }
+  const char *title = next_text(payload);
+  source->title = title ? title : "";
   return is_span(0, source->duration) && is_span(MIN_SLICE_DURATION, source->slice_duration);
 }
 
@@ -332,6 +334,7 @@ SvRecord *sv_record_new_source(const SvSource *source) {
   append_text(texts, source->language);
   for (int track = 0; track < SV_TRACK_COUNT; track++)
     append_text(texts, source->identities[track]);
+  append_text(texts, source->title);
   return build(&(Payload){{SV_RECORD_SOURCE},
                           .times = times,
                           .time_count = G_N_ELEMENTS(times),

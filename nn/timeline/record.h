@@ -57,6 +57,7 @@ typedef struct {
   const char *language; /* of the narration as it was heard; may be empty */
   /* For each track, its source's and its encoders' identity; NULL for a track that is absent. */
   const char *identities[SV_TRACK_COUNT];
+  const char *title; /* from the container's tags; may be empty */
 } SvSource;
 
 typedef enum {

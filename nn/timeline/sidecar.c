@@ -1,6 +1,8 @@
 /* Finding the subtitle file beside a video. */
 #include "nn/timeline/subtitles.h"
 
+#include "nn/timeline/cache.h"
+
 #include <glib/gstdio.h>
 #include <string.h>
 
@@ -38,13 +40,18 @@ static char *labels_of(const char *subtitles_path, const char *video_path) {
 }
 
 /* Labels name a language or a kind of subtitles; "a.part2.srt" belongs to another video. */
-gboolean sv_subtitles_belong_to(const char *subtitles_path, const char *video_path) {
+static gboolean belongs_to(const char *subtitles_path, const char *video_path) {
+  static GRegex *pattern;
   g_autofree char *labels = labels_of(subtitles_path, video_path);
-  return labels && (!*labels || g_regex_match_simple(
-                                    "^(?:(?:[a-z]{2,3}(?:[-_][a-z0-9]{2,12})*|forced|default|auto|"
-                                    "english|french|german|spanish|italian|portuguese|dutch|"
-                                    "russian|japanese|korean|chinese)(?:\\.|$))+$",
-                                    labels, G_REGEX_RAW, 0));
+  if (!labels || !*labels)
+    return labels != NULL;
+  if (g_once_init_enter(&pattern))
+    g_once_init_leave(&pattern,
+                      g_regex_new("^(?:(?:[a-z]{2,3}(?:[-_][a-z0-9]{2,12})*|forced|default|auto|"
+                                  "english|french|german|spanish|italian|portuguese|dutch|russian|"
+                                  "japanese|korean|chinese)(?:\\.|$))+$",
+                                  G_REGEX_RAW, 0, NULL));
+  return g_regex_match(pattern, labels, 0, NULL);
 }
 
 /* Lower is better; negative for a file that is never chosen. */
@@ -71,27 +78,63 @@ static gboolean is_wordless(const char *path) {
   return sentences && sentences->len == 0;
 }
 
-const char *sv_subtitles_choose(const char *video_path, const char *const *paths, guint count) {
-  const char *best = NULL;
-  int best_rank = G_MAXINT;
-  for (guint i = 0; i < count; i++) {
-    int this_rank = rank(paths[i], video_path);
-    gboolean better = this_rank < best_rank || (this_rank == best_rank && strcmp(paths[i], best) < 0);
-    if (this_rank >= 0 && better && !is_wordless(paths[i])) {
-      best = paths[i];
-      best_rank = this_rank;
-    }
+/* The subtitle files of the folder that was last looked at. Without it, a folder of n videos would
+ * be listed n times. */
+static struct {
+  GMutex lock;
+  char *stamp;
+  GSequence *names;
+} listing;
+
+static int compare_names(const void *a, const void *b, void *data) {
+  return strcmp(a, b);
+}
+
+static void list_folder(const char *folder) {
+  gboolean settled = FALSE;
+  g_autofree char *times = sv_file_stamp(folder, &settled);
+  g_autofree char *stamp = g_strconcat(folder, "/", times, NULL);
+  if (g_strcmp0(stamp, listing.stamp) == 0)
+    return;
+  g_free(listing.stamp);
+  listing.stamp = settled ? g_steal_pointer(&stamp) : NULL;
+  g_clear_pointer(&listing.names, g_sequence_free);
+  listing.names = g_sequence_new(g_free);
+  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+  for (const char *name; entries && (name = g_dir_read_name(entries));)
+    if (sv_subtitles_named(name))
+      g_sequence_insert_sorted(listing.names, g_strdup(name), compare_names, NULL);
+}
+
+GPtrArray *sv_subtitles_of(const char *video_path) {
+  const char *video = name_of(video_path);
+  const char *suffix = strrchr(video, '.');
+  g_autofree char *stem =
+      g_strdup_printf("%.*s.", (int)(suffix ? (gsize)(suffix - video) : strlen(video)), video);
+  g_autofree char *folder = g_path_get_dirname(video_path);
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listing.lock);
+  list_folder(folder);
+  for (GSequenceIter *at = g_sequence_search(listing.names, stem, compare_names, NULL);
+       !g_sequence_iter_is_end(at) && g_str_has_prefix(g_sequence_get(at), stem);
+       at = g_sequence_iter_next(at)) {
+    const char *name = g_sequence_get(at);
+    if (belongs_to(name, video))
+      g_ptr_array_add(paths, g_strdup_printf("%.*s%s", (int)(video - video_path), video_path, name));
   }
-  return best;
+  return paths;
 }
 
 char *sv_subtitles_beside(const char *video_path) {
-  g_autofree char *folder = g_path_get_dirname(video_path);
-  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-  int prefix = (int)(name_of(video_path) - video_path);
-  for (const char *name; listing && (name = g_dir_read_name(listing));)
-    if (sv_subtitles_belong_to(name, video_path))
-      g_ptr_array_add(paths, g_strdup_printf("%.*s%s", prefix, video_path, name));
-  return g_strdup(sv_subtitles_choose(video_path, (const char *const *)paths->pdata, paths->len));
+  g_autoptr(GPtrArray) paths = sv_subtitles_of(video_path);
+  const char *best = NULL;
+  int best_rank = G_MAXINT;
+  for (guint i = 0; i < paths->len; i++) {
+    int this_rank = rank(paths->pdata[i], video_path);
+    if (this_rank >= 0 && this_rank < best_rank && !is_wordless(paths->pdata[i])) {
+      best = paths->pdata[i];
+      best_rank = this_rank;
+    }
+  }
+  return g_strdup(best);
 }

@@ -17,8 +17,5 @@ gboolean sv_subtitles_named(const char *path);
  * files that are forced-only or have no words are passed over. */
 char *sv_subtitles_beside(const char *video_path);
 
-/* Whether a subtitle file's name makes it one of a video's, chosen or not. */
-gboolean sv_subtitles_belong_to(const char *subtitles_path, const char *video_path);
-
-/* As sv_subtitles_beside(), among the paths that belong to the video. */
-const char *sv_subtitles_choose(const char *video_path, const char *const *paths, guint count);
+/* All that are named as the video's, in order of name: paths, freed with the array. */
+GPtrArray *sv_subtitles_of(const char *video_path);
