@@ -13,6 +13,14 @@
 
 static const dnnl_dims_t unit_strides = {1, 1}, no_padding = {0, 0};
 
+/* The "brg" kernels pack weights differently for each row count, so one packing cannot serve them.
+ */
+static gboolean is_unsuitable(const_dnnl_primitive_desc_t plan) {
+  const char *name = "";
+  dnnl_primitive_desc_query(plan, dnnl_query_impl_info_str, 0, (void *)&name);
+  return g_str_has_prefix(name, "brg");
+}
+
 #if DNNL_VERSION_MAJOR >= 3
 typedef dnnl_memory_desc_t OwnedLayout;
 typedef const_dnnl_memory_desc_t Layout;
@@ -31,9 +39,12 @@ static void layout_free(OwnedLayout layout) {
 static dnnl_status_t plan_convolution(dnnl_primitive_desc_t *plan, dnnl_engine_t engine, Layout x,
                                       Layout weights, Layout out,
                                       const_dnnl_primitive_attr_t attributes) {
-  return dnnl_convolution_forward_primitive_desc_create(
+  dnnl_status_t status = dnnl_convolution_forward_primitive_desc_create(
       plan, engine, dnnl_forward_inference, dnnl_convolution_direct, x, weights, NULL, out,
       unit_strides, NULL, no_padding, no_padding, attributes);
+  while (!status && is_unsuitable(*plan))
+    status = dnnl_primitive_desc_next_impl(*plan);
+  return status;
 }
 #else
 typedef dnnl_memory_desc_t *OwnedLayout;
@@ -57,7 +68,16 @@ static dnnl_status_t plan_convolution(dnnl_primitive_desc_t *plan, dnnl_engine_t
   dnnl_status_t status = dnnl_convolution_forward_desc_init(
       &convolution, dnnl_forward_inference, dnnl_convolution_direct, x, weights, NULL, out,
       unit_strides, no_padding, no_padding);
-  return status ? status : dnnl_primitive_desc_create(plan, &convolution, attributes, engine, NULL);
+  dnnl_primitive_desc_iterator_t candidates = NULL;
+  if (!status)
+    status =
+        dnnl_primitive_desc_iterator_create(&candidates, &convolution, attributes, engine, NULL);
+  while (!status && is_unsuitable(*plan = dnnl_primitive_desc_iterator_fetch(candidates))) {
+    g_clear_pointer(plan, dnnl_primitive_desc_destroy);
+    status = dnnl_primitive_desc_iterator_next(candidates);
+  }
+  dnnl_primitive_desc_iterator_destroy(candidates);
+  return status;
 }
 #endif
 
