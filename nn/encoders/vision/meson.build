@@ -1,0 +1,1 @@
+nn_sources += files('change.c', 'detector.c', 'picture.c', 'pixels.c', 'resnet.c', 'visual_track.c')

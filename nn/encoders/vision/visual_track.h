@@ -7,6 +7,10 @@
 /* A slice is cut into this many equal parts, and the first frame of each is sampled. */
 #define SV_SAMPLES_PER_SLICE 2
 
+/* A picture that has not changed is not encoded again, except at every multiple of this many
+ * slices. Encoding that resumes there gives the records of one unbroken run. */
+#define SV_FRESH_START_SLICES 16
+
 /* The size to scale a frame to, from its upright size in square pixels. */
 void sv_visual_frame_size(int shown_width, int shown_height, int *width, int *height);
 

@@ -1,0 +1,30 @@
+/* People and objects in a picture, by DETR. A detector is shared by all threads; each brings its
+ * own run. */
+#pragma once
+
+#include "nn/cvapi/cvapi.h"
+#include "nn/encoders/options.h"
+
+typedef struct SvDetector SvDetector;
+
+/* Loads the model on first use. It lives as long as the process. */
+const SvDetector *sv_detector_get(const SvEncoderOptions *options, GError **error);
+
+/* The size at which a picture is searched. */
+void sv_detector_input_size(int shown_width, int shown_height, int *width, int *height);
+
+/* One row for each of the model's queries, in the run's arena. */
+typedef struct {
+  SvTensor *states;            /* the decoder's output */
+  SvTensor *log_probabilities; /* of each class, and last of nothing */
+  SvTensor *boxes;             /* centre and size, as shares of the picture */
+} SvDetectorOutput;
+
+/* Takes a picture of any size, and keeps its aspect. */
+gboolean sv_detector_forward(const SvDetector *detector, SvRun *run, const SvImage *image,
+                             SvDetectorOutput *output, GError **error);
+
+/* The boxes that are more likely than not, likeliest first, as a record for start to end. The run's
+ * arena is left as it was. */
+SvRecord *sv_detect(const SvDetector *detector, SvRun *run, const SvImage *image, SvTime start,
+                    SvTime end, GError **error);
