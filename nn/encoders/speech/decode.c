@@ -205,7 +205,7 @@ static void start(const Decoder *decoder, Sequence *sequence, SvAudioWindow wind
 
   SvArenaMark mark = sv_run_mark(run);
   sv_decoder_state_start(&sequence->state, &whisper->decoder, run,
-                         sv_whisper_encode(whisper, run, window, FALSE));
+                         sv_whisper_encode(whisper, run, window, decoder->options->whole_context));
   sv_run_release(run, mark);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   int language;       /* the one that is expected */
   gboolean detect;    /* another may be chosen, on clear evidence */
   gboolean translate; /* into English */
+  gboolean whole_context; /* as for sv_whisper_encode() */
 } SvDecodeOptions;
 
 /* A window's transcript does not depend on the other windows. The run's arena is left as it was. */
