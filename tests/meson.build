@@ -2,6 +2,7 @@ test_env = environment({
   'G_TEST_SRCDIR': meson.current_source_dir(),
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-criticals',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'GST_PLUGIN_PATH': meson.project_build_root() / 'gst-plugin',
   'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
@@ -23,13 +24,16 @@ subdir('train')
 subdir('plugin')
 subdir('cli')
 
-test_support = static_library('test-support', 'support/support.c', dependencies: nn_dep)
+test_support = static_library('test-support', 'support/support.c', dependencies: nn_dep,
+  build_by_default: false)
 
 foreach entry : c_tests
   program = executable(entry['name'].replace('/', '-'), entry['name'] + '.c', entry.get('sources', []),
-    link_with: test_support,
+    link_with: test_support, build_by_default: false,
     dependencies: [nn_dep, entry.get('dependencies', [])])
   test(entry['name'], program,
     args: '--tap', protocol: 'tap', env: test_env, timeout: 600,
     depends: entry.get('depends', []), suite: entry.get('suite', []))
 endforeach
+
+test('layers', find_program('python3'), args: files('support/test_layers.py'))
