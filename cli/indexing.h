@@ -4,6 +4,6 @@
 #include "cli/console.h"
 #include "cli/options.h"
 
-/* Fills the cache, with progress on a terminal. Inputs that fail are reported, and the others go on.
- * It may run on any thread, beside a library and beside other processes that do the same. */
+/* Fills the cache, with progress on a terminal. Inputs that fail are reported, and the others go
+ * on. It may run on any thread, beside a library and beside other processes that do the same. */
 SvExit sv_index_inputs(const GPtrArray *inputs, const SvOptions *options);

@@ -5,13 +5,14 @@
 #include "nn/timeline/timeline.h"
 
 /* Files and URIs as given, and the videos, audio, subtitles and indexes below folders, in order of
- * name. A folder's subtitle files that belong to one of its videos are left out, and so is any input
- * named twice. An argument that cannot be used is reported on standard error and sets `failed`.
- * Returns strings, freed with the array. */
-GPtrArray *sv_inputs_expand(char *const *arguments, gboolean *failed);
+ * name. A folder's subtitle files that belong to one of its videos are left out, and so is any
+ * input named twice. An argument that cannot be used is reported on standard error and sets
+ * `failed`. Returns strings, freed with the array. */
+GPtrArray *sv_inputs_expand(const char *const *arguments, gboolean *failed);
 
 /* Loads a subtitle file or an index, or a video's `tracks` from the cache; what the cache lacks is
- * encoded, with progress on a terminal. The timeline's source names `input`. GStreamer is started
+ * encoded, with progress on a terminal. The timeline's source names `input`, or for an index
+ * the video that it was made from. GStreamer is started
  * only if there is something to decode. Of `tracks`, only those that the options allow are loaded.
  *
  * An input that is cut short gives both the timeline of what could be read and an error. */

@@ -45,9 +45,9 @@ SvCache *sv_cache_open(const char *folder, const SvIdentities *identities) {
   cache->source = sv_record_new_source(&(SvSource){0});
   for (int track = 0; track < SV_TRACK_COUNT; track++) {
     const char *identity = identities->of[track];
-    cache->entries[track] = (Entry){g_strdup(identity),
-                                    identity ? sv_cache_entry_path(folder, identity) : NULL,
-                                    .closed = !identity};
+    cache->entries[track] =
+        (Entry){g_strdup(identity), identity ? sv_cache_entry_path(folder, identity) : NULL,
+                .closed = !identity};
   }
   return cache;
 }
@@ -86,7 +86,8 @@ static Extent measure(const GPtrArray *stored, const Entry *entry, SvTrack track
   for (guint i = 0; i < stored->len; i++) {
     const SvRecord *record = stored->pdata[i];
     const char *identity = record->source ? record->source->identities[track] : NULL;
-    if (record->source ? identity && !g_str_equal(identity, entry->identity) : record->track != track)
+    if (record->source ? identity && !g_str_equal(identity, entry->identity)
+                       : record->track != track)
       return (Extent){0};
     g_autoptr(GBytes) bytes = sv_record_to_bytes(record);
     size += g_bytes_get_size(bytes);
@@ -237,7 +238,8 @@ gboolean sv_cache_add(SvCache *cache, const SvRecord *record, GError **error) {
     cache->source = sv_record_ref(record);
     return TRUE;
   }
-  if (record->kind == SV_RECORD_NODES || store(cache, &cache->entries[record->track], record, error))
+  if (record->kind == SV_RECORD_NODES ||
+      store(cache, &cache->entries[record->track], record, error))
     return TRUE;
   for (int track = 0; track < SV_TRACK_COUNT; track++)
     close_entry(&cache->entries[track]);

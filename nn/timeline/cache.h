@@ -52,7 +52,8 @@ char *sv_cache_entry_path(const char *folder, const char *identity);
 typedef struct SvCache SvCache;
 
 SvCache *sv_cache_open(const char *folder, const SvIdentities *identities);
-/* What was added so far stays. Free it at a seek: only a plain run's records belong in the cache. */
+/* What was added so far stays. Free it at a seek: only a plain run's records belong in the cache.
+ */
 void sv_cache_free(SvCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvCache, sv_cache_free)
 
@@ -64,7 +65,7 @@ SvTime sv_cache_read(SvCache *cache, SvTrack track, GPtrArray *records);
  * input turned out to lack has no identity in it. */
 SvRecord *sv_cache_source(const SvCache *cache, const char *input, SvTime slice_duration);
 
-/* Stores a record, unless it starts before the time that sv_cache_read() gave, or another process is
- * writing its track. Send the last source record before the last marks. After a failure, such as a
- * full disk, nothing more is stored and no further error is given; the run itself can go on. */
+/* Stores a record, unless it starts before the time that sv_cache_read() gave, or another process
+ * is writing its track. Send the last source record before the last marks. After a failure, such as
+ * a full disk, nothing more is stored and no further error is given; the run itself can go on. */
 gboolean sv_cache_add(SvCache *cache, const SvRecord *record, GError **error);

@@ -24,7 +24,9 @@ static gboolean check_record(Progress *progress, const SvRecord *record, GError 
   if (progress->offset == 0 && record->kind != SV_RECORD_SOURCE)
     return sv_fail(error, SV_ERROR_DAMAGED, "its first record is missing");
   gboolean last_mark = record->end == SV_TIME_END;
-  SvTime latest = record->source ? record->source->duration : last_mark ? record->start : record->end;
+  SvTime latest = record->source ? record->source->duration
+                  : last_mark    ? record->start
+                                 : record->end;
   if (latest > SV_MAX_TIME)
     return sv_fail(error, SV_ERROR_LIMIT, "runs past the limit of %d hours; index it in parts",
                    (int)(SV_MAX_TIME / SV_SECOND / 3600));

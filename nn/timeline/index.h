@@ -1,5 +1,5 @@
-/* Index files (.svx): records one after another, as sv_record_to_bytes() makes them, starting with a
- * source record. So a file sink after svgencode writes one. See docs/index-format.md. */
+/* Index files (.svx): records one after another, as sv_record_to_bytes() makes them, starting with
+ * a source record. So a file sink after svgencode writes one. See docs/index-format.md. */
 #pragma once
 
 #include "nn/timeline/timeline.h"

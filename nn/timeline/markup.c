@@ -84,9 +84,10 @@ static char *apply_rule(Rule *rule, char *text) {
     return text;
   if (g_once_init_enter(&rule->regex))
     g_once_init_leave(&rule->regex, g_regex_new(rule->pattern, 0, 0, NULL));
-  char *changed = rule->replacement
-                      ? g_regex_replace(rule->regex, text, -1, 0, rule->replacement, 0, NULL)
-                      : g_regex_replace_eval(rule->regex, text, -1, 0, 0, append_entity, NULL, NULL);
+  char *changed =
+      rule->replacement
+          ? g_regex_replace(rule->regex, text, -1, 0, rule->replacement, 0, NULL)
+          : g_regex_replace_eval(rule->regex, text, -1, 0, 0, append_entity, NULL, NULL);
   if (!changed)
     return text;
   g_free(text);
@@ -94,7 +95,8 @@ static char *apply_rule(Rule *rule, char *text) {
 }
 
 GStrv sv_markup_spoken_lines(const char *text, gsize size) {
-  g_autofree char *spoken = g_utf8_make_valid(size ? text : "", size ? (gssize)strnlen(text, size) : 0);
+  g_autofree char *spoken =
+      g_utf8_make_valid(size ? text : "", size ? (gssize)strnlen(text, size) : 0);
   g_strdelimit(spoken, (const char[]){SV_STAMP_OPEN, SV_STAMP_CLOSE, SV_NEW_SPEAKER, 0}, ' ');
   for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
     spoken = apply_rule(&rules[i], spoken);

@@ -40,7 +40,15 @@ typedef struct {
   gsize time_count, number_count, value_count, text_size;
 } Payload;
 
-enum { BOX_PERSON, BOX_SCORE, BOX_X, BOX_Y, BOX_WIDTH, BOX_HEIGHT, BOX_NUMBERS };
+enum {
+  BOX_PERSON,
+  BOX_SCORE,
+  BOX_X,
+  BOX_Y,
+  BOX_WIDTH,
+  BOX_HEIGHT,
+  BOX_NUMBERS
+};
 
 typedef struct {
   SvRecord record;
@@ -355,8 +363,8 @@ SvRecord *sv_record_new_sentence(const SvWord *words, int word_count, const floa
     head.end = MAX(head.end, times[2 * i + 1]);
     append_text(texts, words[i].text);
   }
-  Payload payload = {head, .times = times, .time_count = 2 * (gsize)word_count,
-                     .texts = texts->str, .text_size = texts->len};
+  Payload payload = {head, .times = times, .time_count = 2 * (gsize)word_count, .texts = texts->str,
+                     .text_size = texts->len};
   return build_with_vectors(payload, vectors, word_count + 1, width);
 }
 
@@ -376,10 +384,9 @@ SvRecord *sv_record_new_objects(SvTime start, SvTime end, const SvBox *boxes, in
     memcpy(numbers[i], row, sizeof row);
     append_text(texts, box->label);
   }
-  Payload payload = {make_head(SV_RECORD_OBJECTS, SV_TRACK_OBJECTS, start, end),
-                     .numbers = (const float *)numbers,
-                     .number_count = (gsize)box_count * BOX_NUMBERS, .texts = texts->str,
-                     .text_size = texts->len};
+  Payload payload = {
+      make_head(SV_RECORD_OBJECTS, SV_TRACK_OBJECTS, start, end), .numbers = (const float *)numbers,
+      .number_count = (gsize)box_count * BOX_NUMBERS, .texts = texts->str, .text_size = texts->len};
   return build_with_vectors(payload, vectors, box_count, width);
 }
 

@@ -81,7 +81,8 @@ static Ending ending_of(const char *word) {
     return GOES_ON;
   gboolean initials = length >= 2 && length <= 5 && (last[-2] == '.' || last[-1] == '.');
   gboolean ellipsis = length > 0 && last[-1] == '.';
-  gboolean unit = is_among(word, length, "oz lb lbs tsp tbsp tbs min mins sec hr hrs approx etc st");
+  gboolean unit =
+      is_among(word, length, "oz lb lbs tsp tbsp tbs min mins sec hr hrs approx etc st");
   return (initials && !g_ascii_isdigit(last[-1])) || ellipsis || unit ? MAY_END : ENDS;
 }
 

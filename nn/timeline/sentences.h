@@ -30,8 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvSplitter, sv_splitter_free)
  * length. Split tokens ("do n't", " , ") are joined. */
 void sv_splitter_add(SvSplitter *splitter, const char *text, SvTime start, SvTime end);
 
-/* Says that nothing more will start before `time`, which ends a sentence if that is a pause. Returns
- * the time before which every sentence has been finished: the end of the track's next mark. */
+/* Says that nothing more will start before `time`, which ends a sentence if that is a pause.
+ * Returns the time before which every sentence has been finished: the end of the track's next mark.
+ */
 SvTime sv_splitter_advance(SvSplitter *splitter, SvTime time);
 
 /* Ends the sentence: at the end of the input, at a change of speaker, or before a seek. */

@@ -120,7 +120,8 @@ GPtrArray *sv_subtitles_of(const char *video_path) {
        at = g_sequence_iter_next(at)) {
     const char *name = g_sequence_get(at);
     if (belongs_to(name, video))
-      g_ptr_array_add(paths, g_strdup_printf("%.*s%s", (int)(video - video_path), video_path, name));
+      g_ptr_array_add(paths,
+                      g_strdup_printf("%.*s%s", (int)(video - video_path), video_path, name));
   }
   return paths;
 }

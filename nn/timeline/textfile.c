@@ -21,7 +21,8 @@ static char *convert(const char *data, gsize size, const char *encoding, GError 
   UErrorCode status = U_ZERO_ERROR;
   gsize capacity = 3 * size + 1;
   g_autofree char *text = g_malloc(capacity);
-  int length = ucnv_convert("UTF-8", encoding, text, (int32_t)capacity, data, (int32_t)size, &status);
+  int length =
+      ucnv_convert("UTF-8", encoding, text, (int32_t)capacity, data, (int32_t)size, &status);
   if (U_FAILURE(status))
     sv_fail(error, SV_ERROR_INPUT,
             "cannot be read in the encoding \"%s\"; name one such as windows-1252", encoding);
@@ -67,7 +68,8 @@ static GBytes *read_bytes(const char *path, gsize max_size, GError **error) {
   g_autoptr(FILE) file = fopen(path, "rbe");
   g_autoptr(GByteArray) contents = g_byte_array_new();
   guint8 block[16384];
-  for (gsize count; file && contents->len <= max_size && (count = fread(block, 1, sizeof block, file));)
+  for (gsize count;
+       file && contents->len <= max_size && (count = fread(block, 1, sizeof block, file));)
     g_byte_array_append(contents, block, (guint)count);
   if (!file || ferror(file))
     sv_fail(error, SV_ERROR_INPUT, "%s; check the path", g_strerror(errno));

@@ -168,9 +168,8 @@ SvTimeline *sv_timeline_new(void) {
   timeline->sentences = g_array_new(FALSE, FALSE, sizeof(Sentence));
   g_array_set_clear_func(timeline->sentences, clear_sentence);
   for (int i = 0; i < SV_TRACK_COUNT; i++)
-    timeline->tracks[i] =
-        (Track){sv_record_array_new(), g_array_new(FALSE, FALSE, sizeof(SvTime)),
-                g_array_new(FALSE, FALSE, sizeof(Span))};
+    timeline->tracks[i] = (Track){sv_record_array_new(), g_array_new(FALSE, FALSE, sizeof(SvTime)),
+                                  g_array_new(FALSE, FALSE, sizeof(Span))};
   return timeline;
 }
 
