@@ -29,7 +29,7 @@ char *sv_test_write_file(const char *name, const void *contents, gssize size) {
   g_autofree char *folder = g_path_get_dirname(path);
   g_autoptr(GError) error = NULL;
   g_mkdir_with_parents(folder, 0700);
-  g_file_set_contents_full(path, contents, size, G_FILE_SET_CONTENTS_NONE, 0600, &error);
+  g_file_set_contents_full(path, contents, size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error);
   g_assert_no_error(error);
   return path;
 }
