@@ -2,6 +2,7 @@
 #include "nn/timeline/record.h"
 
 #include "nn/timeline/index.h"
+#include "nn/timeline/variant.h"
 
 #include <math.h>
 #include <string.h>
@@ -67,11 +68,6 @@ static guint32 checksum_of(const Header *header) {
 
 /* Reading */
 
-static const void *read_array(GVariant *tuple, gsize index, gsize element_size, gsize *count) {
-  g_autoptr(GVariant) array = g_variant_get_child_value(tuple, index);
-  return g_variant_get_fixed_array(array, count, element_size);
-}
-
 /* The payload points into the bytes, which are aligned. */
 static gboolean read_payload(const Header *header, Payload *payload) {
   g_autoptr(GVariant) tuple = g_variant_ref_sink(
@@ -79,10 +75,10 @@ static gboolean read_payload(const Header *header, Payload *payload) {
   if (header->payload_size < sizeof(Head))
     return FALSE;
   memcpy(&payload->head, header + 1, sizeof(Head));
-  payload->times = read_array(tuple, 1, sizeof(SvTime), &payload->time_count);
-  payload->numbers = read_array(tuple, 2, sizeof(float), &payload->number_count);
-  payload->values = read_array(tuple, 3, 1, &payload->value_count);
-  payload->texts = read_array(tuple, 4, 1, &payload->text_size);
+  payload->times = sv_variant_array(tuple, 1, sizeof(SvTime), &payload->time_count);
+  payload->numbers = sv_variant_array(tuple, 2, sizeof(float), &payload->number_count);
+  payload->values = sv_variant_array(tuple, 3, 1, &payload->value_count);
+  payload->texts = sv_variant_array(tuple, 4, 1, &payload->text_size);
   return payload->text_size == 0 || payload->texts[payload->text_size - 1] == '\0';
 }
 
