@@ -6,6 +6,8 @@
 /* A row that has less of a token's attention than this is better left to a pause. */
 #define LEAST_ATTENTION (float)X("X_LEAST", 0.02F)
 
+#define MOMENT_ROWS 10
+
 /* How the best path reaches a row. */
 enum {
   CONTINUES = 1, /* if the token has this row, it also has the one before */
@@ -19,6 +21,15 @@ static gboolean is_spoken(const SvVocabulary *vocabulary, int token) {
     if (g_ascii_isalnum(*at) || (guchar)*at >= 0x80)
       return TRUE;
   return FALSE;
+}
+
+float sv_attention_focus(const float *attention, int rows) {
+  float sum = 0, most = 0;
+  for (int row = 0; row < rows; row++) {
+    sum += attention[row] - (row >= MOMENT_ROWS ? attention[row - MOMENT_ROWS] : 0);
+    most = MAX(most, sum);
+  }
+  return most;
 }
 
 /* Extends the best paths by a token. best[r] is the score of those that end before row r. */

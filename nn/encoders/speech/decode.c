@@ -122,7 +122,8 @@ static int length_before_loop(const Decoder *decoder, const SvTranscript *transc
 }
 
 /* Returns the token to feed next, or -1. */
-static int advance(const Decoder *decoder, SvTranscript *transcript, const float *scores) {
+static int advance(const Decoder *decoder, Sequence *sequence, const float *scores) {
+  SvTranscript *transcript = sequence->transcript;
   const SvWhisperSettings *settings = decoder->settings;
   if (decoder->position == 0) {
     transcript->no_speech = expf(scores[settings->no_speech]);
@@ -135,7 +136,9 @@ static int advance(const Decoder *decoder, SvTranscript *transcript, const float
   int token = choose_token(decoder, transcript, scores);
   if (token == settings->end)
     return -1;
-  transcript->tokens[transcript->count++] = (SvToken){token, scores[token]};
+  float focus =
+      sv_attention_focus(sequence->attention + transcript->count * sequence->rows, sequence->rows);
+  transcript->tokens[transcript->count++] = (SvToken){token, scores[token], focus};
   int kept = length_before_loop(decoder, transcript);
   transcript->cut_short = kept > 0 || transcript->count + PROMPT_LENGTH == SV_WINDOW_TOKENS;
   if (kept > 0)
@@ -184,7 +187,7 @@ static gboolean step(Decoder *decoder, GError **error) {
   decoder->active_count = 0;
   for (int i = 0; scores && i < count; i++) {
     Sequence *sequence = decoder->active[i];
-    sequence->next = advance(decoder, sequence->transcript, scores + (gsize)i * output->cols);
+    sequence->next = advance(decoder, sequence, scores + (gsize)i * output->cols);
     if (sequence->next >= 0)
       decoder->active[decoder->active_count++] = sequence;
   }

@@ -6,6 +6,7 @@
 typedef struct {
   int id;
   float log_probability;
+  float focus; /* the largest share of its attention that lay on any one moment */
   /* For a piece of text: the frames that it attended to, and the share of its attention there. */
   int start, end;
   float support;

@@ -11,7 +11,7 @@
 
 /* After the audio come this many rows of silence, and then one of every SILENCE_STRIDE. */
 #define SILENT_ROWS (int)X("X_ROWS", 50)
-#define SILENCE_STRIDE (int)X("X_STRIDE", 1)
+#define SILENCE_STRIDE (int)X("X_STRIDE", 16)
 
 /* The file has [out, in, tap], and the convolution takes [out, tap, in]. */
 static SvWeights *load_convolution(SvStore *store, int out, int in, const char *name) {

@@ -50,24 +50,24 @@ static int skip_description(const Reader *reader, int first, int last) {
 }
 
 static gboolean is_invented(const Reader *reader, int first, int last) {
-  float log_probability = 0, support = 0;
+  float focus = 0, log_probability = 0, support = 0;
   int spoken = 0;
   for (int i = first; i < last; i++) {
     const SvToken *token = &reader->transcript->tokens[i];
     log_probability += token->log_probability / (float)(last - first);
-    support += token->support;
+    support += token->support; focus += token->end > token->start ? token->focus : 0;
     spoken += token->end > token->start;
   }
   support /= (float)MAX(spoken, 1);
   if (g_getenv("X_DEBUG")) {
-    fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f sup=%.2f n=%d %s cut=%d <%.2f>",
-            reader->offset / 100.0, reader->transcript->no_speech, log_probability, support, spoken,
+    fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f sup=%.2f foc=%.2f n=%d %s cut=%d <%.2f>",
+            reader->offset / 100.0, reader->transcript->no_speech, log_probability, support, focus/MAX(spoken,1), spoken,
             reader->vocabulary->settings.languages[reader->transcript->language].code,
             reader->transcript->cut_short,
             (reader->transcript->tokens[first - 1].id - reader->vocabulary->settings.first_time) *
                 0.02);
     for (int i = first; i < last; i++)
-      fprintf(stderr, "%s", piece_at(reader, i));
+      fprintf(stderr, reader->transcript->tokens[i].end && reader->transcript->tokens[i].support < 0.2 ? "%s{%.0f/%.0f}" : "%s", piece_at(reader, i), 100*reader->transcript->tokens[i].support, 100*reader->transcript->tokens[i].focus);
     fprintf(stderr, "\n");
   }
   return reader->transcript->no_speech > 0.6F && log_probability < -1;
