@@ -12,6 +12,8 @@
 /* A loop is this many turns, and this many pieces. */
 #define LOOP_TURNS 3
 #define LOOP_PIECES 16
+/* This many pieces in a row without focus are longer than any description of a sound. */
+#define DRIFT_PIECES 12
 
 typedef struct {
   SvDecoderState state;
@@ -40,12 +42,6 @@ static int likeliest_language(const Decoder *decoder, const float *scores) {
       best = i;
     }
   return best;
-}
-
-static int task_token(const Decoder *decoder, int language) {
-  const SvWhisperSettings *settings = decoder->settings;
-  gboolean english = g_str_equal(settings->languages[language].code, "en");
-  return decoder->options->translate && !english ? settings->translate : settings->transcribe;
 }
 
 SV_VECTORISED static int likeliest_piece(const float *scores, const float *penalties, int count) {
@@ -104,21 +100,47 @@ static int choose_token(const Decoder *decoder, const SvTranscript *transcript,
   return any_time > scores[other] ? time : other;
 }
 
-/* The number of tokens to keep if the text ends in a loop, and otherwise 0. */
-static int length_before_loop(const Decoder *decoder, const SvTranscript *transcript) {
-  int places[SV_WINDOW_TOKENS], count = 0;
+/* The places of the pieces among the tokens. */
+typedef struct {
+  const SvToken *tokens;
+  int places[SV_WINDOW_TOKENS], count;
+} Text;
+
+static const SvToken *piece_at(const Text *text, int index) {
+  return &text->tokens[text->places[index]];
+}
+
+/* If the text ends in a loop, the piece at which its second turn starts; otherwise -1. */
+static int find_loop(const Text *text) {
+  for (int period = 1; period * LOOP_TURNS <= text->count; period++) {
+    int second = text->count;
+    while (second > period && piece_at(text, second - 1)->id == piece_at(text, second - 1 - period)->id)
+      second--;
+    if (text->count - second + period >= MAX(period * LOOP_TURNS, LOOP_PIECES))
+      return second;
+  }
+  return -1;
+}
+
+/* If the text has stopped following the audio, the piece at which it did; otherwise -1. */
+static int find_drift(const Text *text) {
+  int first = text->count;
+  while (first > 0 && piece_at(text, first - 1)->focus < SV_LEAST_FOCUS)
+    first--;
+  return text->count - first >= DRIFT_PIECES ? first : -1;
+}
+
+static gboolean break_off(const Decoder *decoder, SvTranscript *transcript) {
+  Text text = {transcript->tokens};
   for (int i = 0; i < transcript->count; i++)
     if (!is_time(decoder, transcript, i))
-      places[count++] = i;
-  for (int period = 1; period * LOOP_TURNS <= count; period++) {
-    int second_turn = count;
-    while (second_turn > period && transcript->tokens[places[second_turn - 1]].id ==
-                                       transcript->tokens[places[second_turn - 1 - period]].id)
-      second_turn--;
-    if (count - second_turn + period >= MAX(period * LOOP_TURNS, LOOP_PIECES))
-      return places[second_turn];
-  }
-  return 0;
+      text.places[text.count++] = i;
+  int fault = find_drift(&text);
+  if (fault < 0)
+    fault = find_loop(&text);
+  if (fault >= 0)
+    transcript->count = text.places[fault];
+  return fault >= 0 || transcript->count + PROMPT_LENGTH == SV_WINDOW_TOKENS;
 }
 
 /* Returns the token to feed next, or -1. */
@@ -128,10 +150,12 @@ static int advance(const Decoder *decoder, Sequence *sequence, const float *scor
   if (decoder->position == 0) {
     transcript->no_speech = expf(scores[settings->no_speech]);
     transcript->language = likeliest_language(decoder, scores);
+    transcript->translated = decoder->options->translate &&
+                             !g_str_equal(settings->languages[transcript->language].code, "en");
     return settings->languages[transcript->language].token;
   }
   if (decoder->position == 1)
-    return task_token(decoder, transcript->language);
+    return transcript->translated ? settings->translate : settings->transcribe;
 
   int token = choose_token(decoder, transcript, scores);
   if (token == settings->end)
@@ -139,11 +163,7 @@ static int advance(const Decoder *decoder, Sequence *sequence, const float *scor
   float focus =
       sv_attention_focus(sequence->attention + transcript->count * sequence->rows, sequence->rows);
   transcript->tokens[transcript->count++] = (SvToken){token, scores[token], focus};
-  int kept = length_before_loop(decoder, transcript);
-  transcript->cut_short = kept > 0 || transcript->count + PROMPT_LENGTH == SV_WINDOW_TOKENS;
-  if (kept > 0)
-    transcript->count = kept;
-  return transcript->cut_short ? -1 : token;
+  return break_off(decoder, transcript) ? -1 : token;
 }
 
 static void record_attention(int layer, SvTensor *weights, gpointer data) {
@@ -203,7 +223,6 @@ static void start(const Decoder *decoder, Sequence *sequence, SvAudioWindow wind
   sequence->rows = (window.count + SV_FRAMES_PER_ROW - 1) / SV_FRAMES_PER_ROW;
   sequence->attention = sv_run_scratch_new(run, float, SV_WINDOW_TOKENS * sequence->rows);
   sequence->transcript->count = 0;
-  sequence->transcript->cut_short = FALSE;
   sv_decoder_state_init(&sequence->state, &whisper->decoder, run, SV_WINDOW_TOKENS, SV_WINDOW_ROWS);
 
   SvArenaMark mark = sv_run_mark(run);

@@ -3,6 +3,10 @@
 
 #include "nn/encoders/speech/whisper.h"
 
+/* Text that Whisper hears draws its attention to one moment, and text that it invents does not.
+ * The mean focus of a segment is about 0.5 for speech, 0.3 in translation and 0.1 for music. */
+#define SV_LEAST_FOCUS 0.2F
+
 typedef struct {
   int id;
   float log_probability;
@@ -15,7 +19,7 @@ typedef struct {
 typedef struct {
   int language; /* an index into the model's languages */
   float no_speech;
-  gboolean cut_short; /* by a loop, of which one turn is kept, or for lack of room */
+  gboolean translated;
   int count;
   SvToken tokens[SV_WINDOW_TOKENS]; /* pieces and times, without the prompt and the end */
 } SvTranscript;
@@ -27,7 +31,8 @@ typedef struct {
   gboolean whole_context; /* as for sv_whisper_encode() */
 } SvDecodeOptions;
 
-/* A window's transcript does not depend on the other windows. The run's arena is left as it was. */
+/* A transcript breaks off where it starts to loop or to invent, and does not depend on the other
+ * windows. The run's arena is left as it was. */
 gboolean sv_whisper_decode(const SvWhisper *whisper, SvRun *run, const SvAudioWindow *windows,
                            int count, const SvDecodeOptions *options, SvTranscript *transcripts,
                            GError **error);

@@ -2,6 +2,13 @@
 
 #include <stdio.h>
 
+/* Text that is this unlikely is believed only if Whisper has no doubt that somebody speaks. */
+#define UNLIKELY -1.0F
+#define DOUBT 0.1F
+/* This many words in a row with less support repeat or embellish what was said. */
+#define LEAST_SUPPORT 0.1F
+#define UNSUPPORTED_RUN 3
+
 static void clear_word(gpointer word) {
   g_free(((SvHeardWord *)word)->text);
 }
@@ -33,6 +40,7 @@ static void add_word(const Reader *reader, int first, int last) {
     if (token->end > token->start) {
       word.start = word.start < 0 ? reader->offset + token->start : word.start;
       word.end = reader->offset + token->end;
+      word.support = MAX(word.support, token->support);
     }
   }
   if (word.start < 0)
@@ -50,27 +58,19 @@ static int skip_description(const Reader *reader, int first, int last) {
 }
 
 static gboolean is_invented(const Reader *reader, int first, int last) {
-  float focus = 0, log_probability = 0, support = 0;
+  float log_probability = 0, focus = 0;
   int spoken = 0;
   for (int i = first; i < last; i++) {
     const SvToken *token = &reader->transcript->tokens[i];
     log_probability += token->log_probability / (float)(last - first);
-    support += token->support; focus += token->end > token->start ? token->focus : 0;
-    spoken += token->end > token->start;
+    if (token->end > token->start) {
+      focus += token->focus;
+      spoken++;
+    }
   }
-  support /= (float)MAX(spoken, 1);
-  if (g_getenv("X_DEBUG")) {
-    fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f sup=%.2f foc=%.2f n=%d %s cut=%d <%.2f>",
-            reader->offset / 100.0, reader->transcript->no_speech, log_probability, support, focus/MAX(spoken,1), spoken,
-            reader->vocabulary->settings.languages[reader->transcript->language].code,
-            reader->transcript->cut_short,
-            (reader->transcript->tokens[first - 1].id - reader->vocabulary->settings.first_time) *
-                0.02);
-    for (int i = first; i < last; i++)
-      fprintf(stderr, reader->transcript->tokens[i].end && reader->transcript->tokens[i].support < 0.2 ? "%s{%.0f/%.0f}" : "%s", piece_at(reader, i), 100*reader->transcript->tokens[i].support, 100*reader->transcript->tokens[i].focus);
-    fprintf(stderr, "\n");
-  }
-  return reader->transcript->no_speech > 0.6F && log_probability < -1;
+  if (g_getenv("X_DEBUG")) { fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f foc=%.2f n=%d %s <%.2f>", reader->offset / 100.0, reader->transcript->no_speech, log_probability, focus/MAX(spoken,1), spoken, reader->vocabulary->settings.languages[reader->transcript->language].code, (reader->transcript->tokens[first-1].id - reader->vocabulary->settings.first_time) * 0.02); for (int i = first; i < last; i++) fprintf(stderr, reader->transcript->tokens[i].end && reader->transcript->tokens[i].support < 0.2 ? "%s{%.0f/%.0f}" : "%s", piece_at(reader, i), 100*reader->transcript->tokens[i].support, 100*reader->transcript->tokens[i].focus); fprintf(stderr, "\n"); }
+  return focus < SV_LEAST_FOCUS * (float)spoken ||
+         (log_probability < UNLIKELY && reader->transcript->no_speech > DOUBT);
 }
 
 static void add_segment(const Reader *reader, int first, int last) {
@@ -87,13 +87,28 @@ static void add_segment(const Reader *reader, int first, int last) {
   }
 }
 
+static void drop_unsupported(GArray *words, guint first) {
+  for (guint last = words->len; last > first;) {
+    guint start = last;
+    while (start > first && g_array_index(words, SvHeardWord, start - 1).support < LEAST_SUPPORT)
+      start--;
+    if (last - start >= UNSUPPORTED_RUN)
+      g_array_remove_range(words, start, last - start);
+    last = MIN(start, last - 1);
+  }
+}
+
 void sv_transcript_words(const SvTranscript *transcript, const SvVocabulary *vocabulary, int offset,
                          GArray *words) {
   Reader reader = {vocabulary, transcript, offset, words};
+  guint before = words->len;
   for (int first = 0, i = 0; i <= transcript->count; i++)
     if (i == transcript->count || transcript->tokens[i].id >= vocabulary->settings.first_time) {
       if (i > first)
         add_segment(&reader, first, i);
       first = i + 1;
     }
+  /* A translation has its own order of words. */
+  if (!transcript->translated)
+    drop_unsupported(words, before);
 }

@@ -6,6 +6,7 @@
 typedef struct {
   char *text;
   int start, end; /* frames */
+  float support;  /* the most that any of its pieces has */
 } SvHeardWord;
 
 /* An array of SvHeardWord that owns their text. */
