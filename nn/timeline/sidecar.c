@@ -67,12 +67,9 @@ static int rank(const char *path, const char *video_path) {
   return *labels ? 2 : 1;
 }
 
-/* A file that cannot be read is chosen all the same, so that its fault gets reported. */
-static gboolean is_wordless(const char *path) {
+gboolean sv_subtitles_are_wordless(const char *path) {
   GStatBuf status;
-  if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-    return TRUE;
-  if (status.st_size > SMALL_FILE_BYTES)
+  if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > SMALL_FILE_BYTES)
     return FALSE;
   g_autoptr(GPtrArray) sentences = sv_subtitles_read(path, NULL, NULL);
   return sentences && sentences->len == 0;
@@ -132,7 +129,9 @@ char *sv_subtitles_beside(const char *video_path) {
   int best_rank = G_MAXINT;
   for (guint i = 0; i < paths->len; i++) {
     int this_rank = rank(paths->pdata[i], video_path);
-    if (this_rank >= 0 && this_rank < best_rank && !is_wordless(paths->pdata[i])) {
+    if (this_rank >= 0 && this_rank < best_rank &&
+        g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR) &&
+        !sv_subtitles_are_wordless(paths->pdata[i])) {
       best = paths->pdata[i];
       best_rank = this_rank;
     }

@@ -13,6 +13,9 @@ GPtrArray *sv_subtitles_parse(GBytes *bytes, const char *encoding, GError **erro
 /* Whether the name ends as a subtitle file's does. */
 gboolean sv_subtitles_named(const char *path);
 
+/* Whether a file can be read, and says nothing. */
+gboolean sv_subtitles_are_wordless(const char *path);
+
 /* The subtitles beside a video (a.srt or a.en.vtt for a.mp4), or NULL. English is preferred, and
  * files that are forced-only or have no words are passed over. */
 char *sv_subtitles_beside(const char *video_path);
