@@ -34,18 +34,37 @@ static Tile tile_at(const LinearJob *job, int index) {
   return tile;
 }
 
-/* Lays the pixels under one window side by side. */
-static void gather_window(char *out, const char *x, gsize pixel_size, const SvWindow *window,
-                          int row, int padding_byte) {
-  int taps[SV_MAX_TAPS], count = sv_window_tap_count(window);
-  sv_window_taps(window, row, taps);
-  for (int first = 0, end; first < count; first = end) {
-    for (end = first + 1; end < count && taps[first] >= 0 && taps[end] == taps[end - 1] + 1;)
-      end++;
-    if (taps[first] < 0)
-      memset(out + first * pixel_size, padding_byte, pixel_size);
-    else
-      memcpy(out + first * pixel_size, x + taps[first] * pixel_size, (end - first) * pixel_size);
+/* Lays the pixels under a window, whose corner may lie outside the picture, side by side. */
+static void gather_window(char *out, const char *picture, gsize pixel_size, const SvWindow *window,
+                          SvWindowPlace place, int padding_byte) {
+  int step = MAX(window->dilation_width, 1);
+  gboolean whole_lines =
+      step == 1 && place.left >= 0 && place.left + window->kernel_width <= window->width;
+  int run = whole_lines ? window->kernel_width : 1;
+  for (int i = 0, y = place.top; i < window->kernel_height;
+       i++, y += MAX(window->dilation_height, 1))
+    for (int j = 0, x = place.left; j < window->kernel_width;
+         j += run, x += step, out += run * pixel_size)
+      if (y >= 0 && y < window->height && x >= 0 && x < window->width)
+        memcpy(out, picture + ((gsize)y * window->width + x) * pixel_size, run * pixel_size);
+      else
+        memset(out, padding_byte, run * pixel_size);
+}
+
+/* A row for each of a tile's windows: of floats, or of levels with their quantisations in `inputs`.
+ */
+static void gather_windows(const LinearJob *job, Tile tile, char *out, gsize out_stride,
+                           SvQuantisation *inputs) {
+  const SvWindow *window = job->args->window;
+  const char *x = inputs ? (const char *)job->levels : (const char *)job->args->x.data;
+  gsize pixel_size = job->args->x.cols * (inputs ? 1 : sizeof(float));
+  SvWindowPlace place = sv_window_place(window, tile.row);
+  for (int i = 0; i < tile.rows; i++, sv_window_advance(window, &place)) {
+    if (inputs)
+      inputs[i] = job->pictures[place.picture];
+    gather_window(out + i * out_stride,
+                  x + place.picture * pixel_size * window->height * window->width, pixel_size,
+                  window, place, inputs ? (int)inputs[i].zero : 0);
   }
 }
 
@@ -76,9 +95,8 @@ static void compute_f32_tile(int index, void *data) {
   SvMatrix x = {NULL, tile.rows, in, in};
   x.data = args->window ? sv_cpu_scratch(SV_SCRATCH_INPUT, sizeof(float) * tile.rows * in)
                         : sv_matrix_row(args->x, tile.row);
-  for (int i = 0; args->window && i < tile.rows; i++)
-    gather_window((char *)sv_matrix_row(x, i), (const char *)args->x.data,
-                  sizeof(float) * args->x.cols, args->window, tile.row + i, 0);
+  if (args->window)
+    gather_windows(job, tile, (char *)x.data, sizeof(float) * in, NULL);
   SvMatrix weights = sv_matrix_part(sv_matrix(args->weights->matrix), tile.col, 0, tile.cols, in);
   if (!sv_cpu_sgemm(sv_matrix_part(args->out, tile.row, tile.col, tile.rows, tile.cols), x, weights,
                     SV_TRANSPOSE_B, 1, SV_OVERWRITE))
@@ -107,21 +125,6 @@ SV_VECTORISED static void finish_int8(const SvLinearArgs *args, Tile tile, const
   }
 }
 
-static SvQuantisation quantise_row(const LinearJob *job, int row, guint8 *out) {
-  const SvLinearArgs *args = job->args;
-  if (args->window) {
-    SvQuantisation picture = job->pictures[row / (args->out.rows / args->window->count)];
-    gather_window((char *)out, (const char *)job->levels, args->x.cols, args->window, row,
-                  (int)picture.zero);
-    return picture;
-  }
-  SvRange range = {0};
-  sv_range_extend(&range, sv_matrix_row(args->x, row), args->x.cols);
-  SvQuantisation quantisation = sv_quantisation_for(range);
-  sv_quantise(out, sv_matrix_row(args->x, row), args->x.cols, quantisation);
-  return quantisation;
-}
-
 static void compute_int8_tile(int index, void *data) {
   LinearJob *job = data;
   const SvPacked *packed = job->args->weights->packed;
@@ -130,8 +133,12 @@ static void compute_int8_tile(int index, void *data) {
   float *products =
       sv_cpu_scratch(SV_SCRATCH_OUTPUT, sizeof(float) * SV_INT8_MAX_ROWS * SV_PANEL_WIDTH);
   SvQuantisation inputs[SV_INT8_MAX_ROWS] = {0};
-  for (int i = 0; i < tile.rows; i++)
-    inputs[i] = quantise_row(job, tile.row + i, x + (gsize)i * packed->depth);
+  if (job->args->window)
+    gather_windows(job, tile, (char *)x, packed->depth, inputs);
+  else
+    sv_quantise_rows(x, packed->depth,
+                     sv_matrix_part(job->args->x, tile.row, 0, tile.rows, job->args->x.cols),
+                     inputs);
   for (int col = tile.col, end = tile.col + tile.cols; col < end; col += SV_PANEL_WIDTH) {
     const SvPanel *panel = &packed->panels[col / SV_PANEL_WIDTH];
     if (!sv_int8_multiply(panel->product, panel->weights, x, tile.rows, products))

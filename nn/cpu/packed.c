@@ -5,29 +5,59 @@
 #include "nn/tensor/threads.h"
 
 #define PADDING_STEP 16
+#define ROW_GROUP 8
 
-SV_VECTORISED void sv_range_extend(SvRange *range, const float *x, gsize count) {
-  float lowest = range->lowest, highest = range->highest;
-#pragma omp simd reduction(min : lowest) reduction(max : highest)
+SV_INLINE SvRange extend_range(SvRange range, const float *x, gsize count) {
+  /* As integers, floats of one sign keep their order, and negative ones are the largest unsigned.
+   * Integer maxima reduce in registers, which matters for rows as short as 64 values. */
+  gint32 highest = (gint32)(SvFloatBits){range.highest}.bits;
+  guint32 lowest = (SvFloatBits){-fabsf(range.lowest)}.bits;
   for (gsize i = 0; i < count; i++) {
-    lowest = x[i] < lowest ? x[i] : lowest;
-    highest = x[i] > highest ? x[i] : highest;
+    guint32 bits = (SvFloatBits){x[i]}.bits;
+    highest = MAX(highest, (gint32)bits);
+    lowest = MAX(lowest, bits);
   }
-  *range = (SvRange){lowest, highest};
+  return (SvRange){(SvFloatBits){.bits = lowest}.value,
+                   (SvFloatBits){.bits = (guint32)highest}.value};
 }
 
-SvQuantisation sv_quantisation_for(SvRange range) {
+SV_INLINE SvQuantisation quantisation_for(SvRange range) {
   /* One level is spare, for rounding the zero. */
-  float scale = MAX((range.highest - range.lowest) / 254, 1e-20F);
+  float scale = MAX((range.highest - range.lowest) * (1.0F / 254), 1e-20F);
   return (SvQuantisation){scale, ceilf(-range.lowest / scale)};
 }
 
-SV_VECTORISED void sv_quantise(guint8 *out, const float *x, gsize count,
-                               SvQuantisation quantisation) {
+SV_INLINE void quantise(guint8 *out, const float *x, gsize count, SvQuantisation quantisation) {
   float factor = 1 / quantisation.scale, shift = quantisation.zero + SV_ROUNDER;
 #pragma omp simd
   for (gsize i = 0; i < count; i++)
     out[i] = (guint8)(SvFloatBits){x[i] * factor + shift}.bits;
+}
+
+SV_VECTORISED void sv_range_extend(SvRange *range, const float *x, gsize count) {
+  *range = extend_range(*range, x, count);
+}
+
+SvQuantisation sv_quantisation_for(SvRange range) {
+  return quantisation_for(range);
+}
+
+SV_VECTORISED void sv_quantise(guint8 *out, const float *x, gsize count,
+                               SvQuantisation quantisation) {
+  quantise(out, x, count, quantisation);
+}
+
+SV_VECTORISED void sv_quantise_rows(guint8 *out, gsize out_stride, SvMatrix x,
+                                    SvQuantisation *quantisations) {
+  /* Rows in groups, so that each one's divisions overlap the others' work. */
+  for (int first = 0; first < x.rows; first += ROW_GROUP) {
+    int end = MIN(first + ROW_GROUP, x.rows);
+    for (int row = first; row < end; row++)
+      quantisations[row] =
+          quantisation_for(extend_range((SvRange){0}, sv_matrix_row(x, row), x.cols));
+    for (int row = first; row < end; row++)
+      quantise(out + row * out_stride, sv_matrix_row(x, row), x.cols, quantisations[row]);
+  }
 }
 
 SV_VECTORISED static void quantise_weights(gint8 *out, const float *row, int count, int limit,

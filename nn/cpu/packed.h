@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nn/cpu/onednn.h"
+#include "nn/tensor/backend.h"
 
 /* Outputs are packed in panels of this many, so that a tile of results stays in the cache and a
  * single row can still be shared between threads. */
@@ -37,3 +38,5 @@ typedef struct {
 void sv_range_extend(SvRange *range, const float *x, gsize count);
 SvQuantisation sv_quantisation_for(SvRange range);
 void sv_quantise(guint8 *out, const float *x, gsize count, SvQuantisation quantisation);
+/* Each row with a quantisation of its own. */
+void sv_quantise_rows(guint8 *out, gsize out_stride, SvMatrix x, SvQuantisation *quantisations);

@@ -95,8 +95,9 @@ void sv_cpu_segment_max(SvRun *run, SvMatrix out, SvMatrix winners, SvMatrix x,
 SV_VECTORISED static void pool_rows(int first, int end, const void *data) {
   const Job *job = data;
   int taps[SV_MAX_TAPS], count = sv_window_tap_count(job->window);
-  for (int row = first; row < end; row++) {
-    sv_window_taps(job->window, row, taps);
+  SvWindowPlace place = sv_window_place(job->window, first);
+  for (int row = first; row < end; row++, sv_window_advance(job->window, &place)) {
+    sv_window_taps(job->window, place, taps);
     int tap = 0;
     while (tap < count - 1 && taps[tap] < 0)
       tap++;
@@ -135,9 +136,10 @@ void sv_cpu_row_sums(SvRun *run, SvMatrix out, SvMatrix x) {
 SV_VECTORISED static void filter_rows(int first, int end, const void *data) {
   const Job *job = data;
   int taps[SV_MAX_TAPS];
-  for (int row = first; row < end; row++) {
+  SvWindowPlace place = sv_window_place(job->window, first);
+  for (int row = first; row < end; row++, sv_window_advance(job->window, &place)) {
     float *out = cleared_row(job->out, row);
-    sv_window_taps(job->window, row, taps);
+    sv_window_taps(job->window, place, taps);
     for (int tap = 0; tap < job->extra.rows; tap++)
       if (taps[tap] >= 0)
         sv_row_add_product(out, sv_matrix_row(job->x, taps[tap]), sv_matrix_row(job->extra, tap),
@@ -154,9 +156,10 @@ void sv_cpu_depthwise(SvRun *run, SvMatrix out, SvMatrix x, SvMatrix kernel,
 SV_VECTORISED void sv_cpu_depthwise_grad(SvRun *run, SvMatrix dx, SvMatrix dkernel, SvMatrix dy,
                                          SvMatrix x, SvMatrix kernel, const SvWindow *window) {
   int taps[SV_MAX_TAPS];
-  for (int row = 0; row < dy.rows; row++) {
+  SvWindowPlace place = sv_window_place(window, 0);
+  for (int row = 0; row < dy.rows; row++, sv_window_advance(window, &place)) {
     const float *gradient = sv_matrix_row(dy, row);
-    sv_window_taps(window, row, taps);
+    sv_window_taps(window, place, taps);
     for (int tap = 0; tap < kernel.rows; tap++) {
       if (taps[tap] >= 0 && dx.data)
         sv_row_add_product(sv_matrix_row(dx, taps[tap]), gradient, sv_matrix_row(kernel, tap),

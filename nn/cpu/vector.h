@@ -56,20 +56,23 @@ SV_INLINE float sv_normal_cdf(float x) {
   return x < 0 ? tail : 1 - tail;
 }
 
+/* Maps floats to integers of the same order, and back: integer maxima reduce in registers. */
+SV_INLINE gint32 sv_ordered(guint32 bits) {
+  return (gint32)(bits ^ (guint32)((gint32)bits >> 31) >> 1);
+}
+
 SV_INLINE float sv_row_max(const float *x, int count) {
-  float highest = -G_MAXFLOAT;
-#pragma omp simd reduction(max : highest)
+  gint32 highest = sv_ordered((SvFloatBits){-G_MAXFLOAT}.bits);
   for (int i = 0; i < count; i++)
-    highest = x[i] > highest ? x[i] : highest;
-  return highest;
+    highest = MAX(highest, sv_ordered((SvFloatBits){x[i]}.bits));
+  return (SvFloatBits){.bits = (guint32)sv_ordered((guint32)highest)}.value;
 }
 
 SV_INLINE float sv_row_max_magnitude(const float *x, int count) {
-  float highest = 0;
-#pragma omp simd reduction(max : highest)
+  guint32 highest = 0;
   for (int i = 0; i < count; i++)
-    highest = fabsf(x[i]) > highest ? fabsf(x[i]) : highest;
-  return highest;
+    highest = MAX(highest, (SvFloatBits){fabsf(x[i])}.bits);
+  return (SvFloatBits){.bits = highest}.value;
 }
 
 SV_INLINE float sv_row_sum(const float *x, int count) {
@@ -82,13 +85,10 @@ SV_INLINE float sv_row_sum(const float *x, int count) {
 
 /* out = exp(x - peak); returns the sum. */
 SV_INLINE float sv_row_exp(float *out, const float *x, int count, float peak) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < count; i++) {
+#pragma omp simd
+  for (int i = 0; i < count; i++)
     out[i] = sv_exp(x[i] - peak);
-    sum += out[i];
-  }
-  return sum;
+  return sv_row_sum(out, count);
 }
 
 SV_INLINE void sv_row_add(float *out, const float *x, int count) {

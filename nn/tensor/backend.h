@@ -157,7 +157,28 @@ static inline int sv_window_tap_count(const SvWindow *window) {
   return window->kernel_height * window->kernel_width;
 }
 
-/* The row of x under a window's tap for an output row, or -1 in the padding, for each tap. */
-void sv_window_taps(const SvWindow *window, int out_row, int *rows);
+/* Where the window of one output row lies. */
+typedef struct {
+  int picture, top, left;
+  int line, column, out_height, out_width;
+} SvWindowPlace;
+
+SvWindowPlace sv_window_place(const SvWindow *window, int out_row);
+
+/* Moves on to the next output row, without the divisions that placing takes. */
+static inline void sv_window_advance(const SvWindow *window, SvWindowPlace *place) {
+  if (++place->column == place->out_width) {
+    place->column = 0;
+    if (++place->line == place->out_height) {
+      place->line = 0;
+      place->picture++;
+    }
+  }
+  place->top = place->line * MAX(window->stride_height, 1) - window->pad_height;
+  place->left = place->column * MAX(window->stride_width, 1) - window->pad_width;
+}
+
+/* The row of x under each tap, or -1 in the padding. */
+void sv_window_taps(const SvWindow *window, SvWindowPlace place, int *rows);
 
 extern const SvBackend sv_cpu_backend;

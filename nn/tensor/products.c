@@ -101,8 +101,9 @@ SvTensor *sv_linear(SvRun *run, SvTensor *x, const SvWeights *weights, SvFunctio
 static SvTensor *unfold(SvRun *run, SvTensor *x, const SvWindow *window) {
   int rows = sv_window_check(run, window, x), taps = sv_window_tap_count(window);
   int *indices = sv_run_scratch_new(run, int, rows *taps);
-  for (int row = 0; row < rows; row++)
-    sv_window_taps(window, row, indices + row * taps);
+  SvWindowPlace place = sv_window_place(window, 0);
+  for (int row = 0; row < rows; row++, sv_window_advance(window, &place))
+    sv_window_taps(window, place, indices + row * taps);
   return sv_reshape(run, sv_gather(run, x, indices, rows * taps), rows, taps * x->cols);
 }
 

@@ -16,21 +16,24 @@ int sv_window_out_width(const SvWindow *window) {
                   window->dilation_width);
 }
 
-void sv_window_taps(const SvWindow *window, int out_row, int *rows) {
-  int out_width = sv_window_out_width(window), out_height = sv_window_out_height(window);
-  if (out_width == 0 || out_height == 0)
-    return;
-  int line = out_row / out_width, picture = line / out_height;
-  int top = line % out_height * MAX(window->stride_height, 1) - window->pad_height;
-  int left = out_row % out_width * MAX(window->stride_width, 1) - window->pad_width;
-  for (int i = 0; i < window->kernel_height; i++) {
-    int y = top + i * MAX(window->dilation_height, 1);
-    for (int j = 0; j < window->kernel_width; j++) {
-      int x = left + j * MAX(window->dilation_width, 1);
+SvWindowPlace sv_window_place(const SvWindow *window, int out_row) {
+  SvWindowPlace place = {.out_height = MAX(sv_window_out_height(window), 1),
+                         .out_width = MAX(sv_window_out_width(window), 1)};
+  place.picture = out_row / place.out_width / place.out_height;
+  place.line = out_row / place.out_width % place.out_height;
+  place.column = out_row % place.out_width - 1;
+  sv_window_advance(window, &place);
+  return place;
+}
+
+void sv_window_taps(const SvWindow *window, SvWindowPlace place, int *rows) {
+  for (int i = 0, y = place.top; i < window->kernel_height;
+       i++, y += MAX(window->dilation_height, 1))
+    for (int j = 0, x = place.left; j < window->kernel_width;
+         j++, x += MAX(window->dilation_width, 1)) {
       gboolean inside = y >= 0 && y < window->height && x >= 0 && x < window->width;
-      *rows++ = inside ? (picture * window->height + y) * window->width + x : -1;
+      *rows++ = inside ? (place.picture * window->height + y) * window->width + x : -1;
     }
-  }
 }
 
 int sv_window_check(SvRun *run, const SvWindow *window, const SvTensor *x) {
