@@ -1,6 +1,8 @@
 /* The command's use of GStreamer: decoding one input and encoding it through svgencode. */
 #pragma once
 
+#include <gst/gst.h>
+
 #include "nn/encoders/options.h"
 
 /* Starts GStreamer and loads this project's plugin, from the build folder or from where it is
@@ -28,3 +30,27 @@ typedef struct {
  * record. On failure the error is one line that names the input. An input that is cut short first
  * delivers what could be read, and then fails with SV_ERROR_DAMAGED. */
 gboolean sv_pipeline_encode(const char *input, const SvPipelineJob *job, GError **error);
+
+/* The parts, for commands that build a pipeline of their own. */
+
+/* Adds an element, or names the package that has it. */
+GstElement *sv_pipeline_add(GstElement *pipeline, const char *factory, const char *package,
+                            GError **error);
+
+/* Sets svgencode's properties. */
+void sv_pipeline_configure(GstElement *encoder, const SvPipelineJob *job);
+
+/* Adds what decodes a file or URI, whose streams are linked to `encoder` as they appear. */
+GstElement *sv_pipeline_add_input(GstElement *pipeline, const char *input, GstElement *encoder,
+                                  GError **error);
+
+/* Ends a stream of records with a sink that posts them on the bus. */
+gboolean sv_pipeline_add_record_sink(GstElement *pipeline, GstElement *last);
+/* The record in such a message; NULL for any other. */
+SvRecord *sv_pipeline_get_record(GstMessage *message);
+
+/* One line for an error, or for a missing plugin that `tracks` need; NULL for other messages. */
+GError *sv_pipeline_explain(GstMessage *message, const char *input, SvTracks tracks);
+
+/* Posts a message at a cancellation. Returns the handler for g_cancellable_disconnect(). */
+gulong sv_pipeline_wake_on_cancel(GstBus *bus, GCancellable *cancellable);

@@ -1,0 +1,307 @@
+#include "cli/pipeline.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <gst/pbutils/pbutils.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/console.h"
+
+#define PLUGIN_FILE "libgstsvgraph.so"
+#define RECORD_MESSAGE "record"
+/* After a demuxer's error, what it had read is worth this wait without any progress. */
+#define PATIENCE_AFTER_ERROR (60 * GST_SECOND)
+
+/* Below the folder of the project's library, which GStreamer may not search. */
+static char *installed_plugin_path(void) {
+  Dl_info library = {.dli_fname = ""};
+  dladdr(sv_track_name(SV_TRACK_SPEECH), &library);
+  g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+  return g_build_filename(folder, "gstreamer-1.0", PLUGIN_FILE, NULL);
+}
+
+static GError *start_gstreamer(void) {
+  GError *error = NULL;
+  if (!gst_init_check(NULL, NULL, &error))
+    return error;
+  gst_pb_utils_init();
+  g_autofree char *built = sv_shipped_path("gst-plugin/" PLUGIN_FILE);
+  g_autofree char *installed = installed_plugin_path();
+  const char *path = g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed;
+  g_autoptr(GstPlugin) plugin = gst_plugin_load_file(path, &error);
+  g_prefix_error(&error, "%s: cannot load the plugin; build or install it again: ", path);
+  return error;
+}
+
+gboolean sv_pipeline_init(GError **error) {
+  static gsize started;
+  static GError *failure;
+  if (g_once_init_enter(&started)) {
+    failure = start_gstreamer();
+    g_once_init_leave(&started, TRUE);
+  }
+  if (failure)
+    g_propagate_error(error, g_error_copy(failure));
+  return !failure;
+}
+
+GstElement *sv_pipeline_add(GstElement *pipeline, const char *factory, const char *package,
+                            GError **error) {
+  GstElement *element = gst_element_factory_make(factory, NULL);
+  if (element)
+    gst_bin_add(GST_BIN(pipeline), element);
+  else
+    sv_fail(error, SV_ERROR_INPUT, "GStreamer has no %s; install %s", factory, package);
+  return element;
+}
+
+void sv_pipeline_configure(GstElement *encoder, const SvPipelineJob *job) {
+  const SvEncoderOptions *options = &job->encoders;
+  g_autoptr(GString) tracks = g_string_new(NULL);
+  for (SvTrack track = 0; track < SV_TRACK_COUNT; track++)
+    if (job->tracks & SV_TRACK_BIT(track))
+      g_string_append_printf(tracks, "%s%s", tracks->len ? "+" : "", sv_track_name(track));
+  g_object_set(encoder, "tracks", tracks->str, "device", options->device, "threads", job->threads,
+               "precision", options->precision, "slice-duration",
+               sv_encoder_slice_duration(options), "speech-model", options->speech_model,
+               "language", options->language, "translate", !options->keep_language, "exhaustive",
+               options->exhaustive, "live", options->live, "subtitles", job->subtitles,
+               "subtitle-encoding", job->subtitle_encoding, "cache", job->cache, NULL);
+}
+
+static void link_stream(GstElement *decoder, GstPad *pad, gpointer encoder) {
+  static const char *const kinds[] = {"video", "audio", "text"};
+  g_autoptr(GstCaps) caps = gst_pad_query_caps(pad, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+    g_autofree char *name = g_strconcat(kinds[i], "_%u", NULL);
+    g_autoptr(GstCaps) wanted =
+        gst_pad_template_get_caps(gst_element_get_pad_template(encoder, name));
+    if (g_str_has_prefix(GST_PAD_NAME(pad), kinds[i]) && gst_caps_can_intersect(caps, wanted)) {
+      g_autoptr(GstPad) sink = gst_element_request_pad_simple(encoder, name);
+      gst_pad_link(pad, sink);
+    }
+  }
+}
+
+static gboolean check_file(const char *path, GError **error) {
+  struct stat status;
+  if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+    return sv_fail(error, SV_ERROR_INPUT, "%s: %s; check its name and permissions", path,
+                   g_strerror(errno));
+  if (S_ISREG(status.st_mode) && status.st_size == 0)
+    return sv_fail(error, SV_ERROR_INPUT, "%s: the file is empty; copy or download it again", path);
+  return TRUE;
+}
+
+GstElement *sv_pipeline_add_input(GstElement *pipeline, const char *input, GstElement *encoder,
+                                  GError **error) {
+  gboolean is_uri =
+      gst_uri_is_valid(input) && !g_file_test(input, G_FILE_TEST_EXISTS) && strstr(input, "://");
+  if (!is_uri && !check_file(input, error))
+    return NULL;
+  GstElement *decoder = sv_pipeline_add(pipeline, is_uri ? "uridecodebin3" : "decodebin3",
+                                        "gstreamer1.0-plugins-base", error);
+  if (!decoder)
+    return NULL;
+  g_signal_connect(decoder, "pad-added", G_CALLBACK(link_stream), encoder);
+  if (is_uri) {
+    g_object_set(decoder, "uri", input, NULL);
+  } else {
+    GstElement *source = gst_element_factory_make_full("filesrc", "location", input, NULL);
+    gst_bin_add(GST_BIN(pipeline), source);
+    gst_element_link(source, decoder);
+  }
+  return decoder;
+}
+
+static const char *package_for(const char *detail) {
+  static const struct {
+    const char *mention, *package;
+  } packages[] = {
+      {"urisource-", "gstreamer1.0-plugins-good"},
+      {"video/quicktime", "gstreamer1.0-plugins-good"},
+      {"matroska", "gstreamer1.0-plugins-good"},
+      {"video/webm", "gstreamer1.0-plugins-good"},
+      {"x-vp8", "gstreamer1.0-plugins-good"},
+      {"x-vp9", "gstreamer1.0-plugins-good"},
+      {"video/mpegts", "gstreamer1.0-plugins-bad"},
+      {"x-av1", "gstreamer1.0-plugins-bad"},
+      {"x-opus", "gstreamer1.0-plugins-base"},
+      {"x-vorbis", "gstreamer1.0-plugins-base"},
+      {"x-ms-asf", "gstreamer1.0-plugins-ugly"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(packages); i++)
+    if (strstr(detail, packages[i].mention))
+      return packages[i].package;
+  return "gstreamer1.0-libav";
+}
+
+/* A stream that no wanted track reads needs no decoder. */
+static GError *missing_plugin_error(GstMessage *message, const char *input, SvTracks tracks) {
+  g_autofree char *detail = gst_missing_plugin_message_get_installer_detail(message);
+  g_autofree char *what = gst_missing_plugin_message_get_description(message);
+  SvTracks heard = SV_TRACK_BIT(SV_TRACK_SPEECH) | SV_TRACK_BIT(SV_TRACK_SOUND);
+  gboolean needed = strstr(detail, "demuxer") || strstr(detail, "|urisource-") ||
+                    (strstr(detail, "|decoder-audio/") && tracks & heard) ||
+                    (strstr(detail, "|decoder-video/") && tracks & ~heard);
+  return needed ? g_error_new(SV_ERROR, SV_ERROR_INPUT, "%s: GStreamer has no %s; install %s",
+                              input, what, package_for(detail))
+                : NULL;
+}
+
+GError *sv_pipeline_explain(GstMessage *message, const char *input, SvTracks tracks) {
+  if (gst_is_missing_plugin_message(message))
+    return missing_plugin_error(message, input, tracks);
+  if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR)
+    return NULL;
+  g_autoptr(GError) cause = NULL;
+  gst_message_parse_error(message, &cause, NULL);
+  if (!g_str_has_prefix(g_quark_to_string(cause->domain), "gst-"))
+    return g_steal_pointer(&cause);
+  if (g_str_has_suffix(cause->message, "."))
+    cause->message[strlen(cause->message) - 1] = '\0';
+  if (cause->domain == GST_RESOURCE_ERROR)
+    return g_error_new(SV_ERROR, SV_ERROR_INPUT, "%s: %s; check that it can be reached", input,
+                       cause->message);
+  if (g_error_matches(cause, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
+      g_error_matches(cause, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) ||
+      g_error_matches(cause, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
+    return g_error_new(SV_ERROR, SV_ERROR_INPUT,
+                       "%s: not a video, audio, subtitle or index file; give one of those", input);
+  return g_error_new(SV_ERROR, SV_ERROR_INPUT,
+                     "%s: damaged or cut short (%s); copy or download it again", input,
+                     cause->message);
+}
+
+typedef struct {
+  const char *input;
+  const SvPipelineJob *job;
+  GstElement *encoder;
+  gboolean ended;
+  GError *failure; /* the first, which may not be the end of the run */
+} Run;
+
+static void post_record(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer data) {
+  GstStructure *fields = gst_structure_new(RECORD_MESSAGE, "buffer", GST_TYPE_BUFFER, buffer, NULL);
+  gst_element_post_message(sink, gst_message_new_application(GST_OBJECT(sink), fields));
+}
+
+gboolean sv_pipeline_add_record_sink(GstElement *pipeline, GstElement *last) {
+  GstElement *sink = gst_element_factory_make_full("fakesink", "signal-handoffs", TRUE,
+                                                   "enable-last-sample", FALSE, NULL);
+  g_signal_connect(sink, "handoff", G_CALLBACK(post_record), NULL);
+  gst_bin_add(GST_BIN(pipeline), sink);
+  return gst_element_link(last, sink);
+}
+
+SvRecord *sv_pipeline_get_record(GstMessage *message) {
+  g_autoptr(GstBuffer) buffer = NULL;
+  if (!gst_message_has_name(message, RECORD_MESSAGE) ||
+      !gst_structure_get(gst_message_get_structure(message), "buffer", GST_TYPE_BUFFER, &buffer,
+                         NULL))
+    return NULL;
+  gsize size = gst_buffer_get_size(buffer);
+  gpointer data = g_malloc(size);
+  g_autoptr(GBytes) bytes = g_bytes_new_take(data, gst_buffer_extract(buffer, 0, data, size));
+  return sv_record_from_bytes(bytes, NULL);
+}
+
+static void on_warning(Run *run, GstMessage *message) {
+  g_autoptr(GError) warning = NULL;
+  gst_message_parse_warning(message, &warning, NULL);
+  if (g_error_matches(warning, SV_ERROR, SV_ERROR_DAMAGED)) {
+    /* It says where the input stopped, which a demuxer's own error does not. */
+    g_clear_error(&run->failure);
+    run->failure = g_steal_pointer(&warning);
+  } else if (!g_error_matches(warning, SV_ERROR, SV_ERROR_INPUT)) {
+    sv_note("%s", warning->message);
+  } else if (!run->failure) {
+    run->failure = g_steal_pointer(&warning);
+  }
+}
+
+static gboolean has_input(GstElement *element, GstPad *pad, gpointer found) {
+  *(gboolean *)found |= gst_pad_has_current_caps(pad);
+  return TRUE;
+}
+
+/* A demuxer that meets damage ends its streams after its error, so what it did read still comes. */
+static void on_trouble(Run *run, GstMessage *message) {
+  g_autoptr(GError) error = sv_pipeline_explain(message, run->input, run->job->tracks);
+  if (!error)
+    return;
+  gboolean flowing = FALSE;
+  gst_element_foreach_sink_pad(run->encoder, has_input, &flowing);
+  gboolean own = GST_MESSAGE_SRC(message) == GST_OBJECT(run->encoder);
+  run->ended |= own || !flowing || GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR;
+  if (!run->ended)
+    error->code = SV_ERROR_DAMAGED;
+  if (own)
+    g_clear_error(&run->failure);
+  if (!run->failure)
+    run->failure = g_steal_pointer(&error);
+}
+
+static void on_message(Run *run, GstMessage *message) {
+  const SvPipelineJob *job = run->job;
+  g_autoptr(SvRecord) record = sv_pipeline_get_record(message);
+  g_autoptr(GError) error = NULL;
+  guint64 position = 0, total = 0;
+  if (record ? !job->on_record(record, job->data, &error)
+             : g_cancellable_set_error_if_cancelled(job->cancellable, &error)) {
+    g_clear_error(&run->failure);
+    run->failure = g_steal_pointer(&error);
+    run->ended = TRUE;
+  } else if (gst_message_has_name(message, "svgraph-progress") && job->on_progress) {
+    gst_structure_get(gst_message_get_structure(message), "position", G_TYPE_UINT64, &position,
+                      "total", G_TYPE_UINT64, &total, NULL);
+    job->on_progress(position, total, job->data);
+  } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING &&
+             GST_MESSAGE_SRC(message) == GST_OBJECT(run->encoder)) {
+    on_warning(run, message);
+  } else {
+    run->ended |= GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS;
+    on_trouble(run, message);
+  }
+}
+
+static void wake(GCancellable *cancellable, gpointer bus) {
+  gst_bus_post(bus, gst_message_new_application(NULL, gst_structure_new_empty("cancelled")));
+}
+
+gulong sv_pipeline_wake_on_cancel(GstBus *bus, GCancellable *cancellable) {
+  return cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(wake), bus, NULL) : 0;
+}
+
+static void play(Run *run, GstElement *pipeline) {
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+  gulong handler = sv_pipeline_wake_on_cancel(bus, run->job->cancellable);
+  gboolean refused = gst_element_set_state(pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE;
+  while (!run->ended) {
+    GstClockTime patience = refused ? 0 : run->failure ? PATIENCE_AFTER_ERROR : GST_CLOCK_TIME_NONE;
+    g_autoptr(GstMessage) message = gst_bus_timed_pop(bus, patience);
+    if (!message)
+      break;
+    on_message(run, message);
+  }
+  if (refused && !run->failure)
+    sv_fail(&run->failure, SV_ERROR_INPUT, "%s: cannot be opened; check its address", run->input);
+  g_cancellable_disconnect(run->job->cancellable, handler);
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+
+gboolean sv_pipeline_encode(const char *input, const SvPipelineJob *job, GError **error) {
+  if (!sv_pipeline_init(error))
+    return FALSE;
+  g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+  Run run = {input, job, sv_pipeline_add(pipeline, "svgencode", "gst-svgraph", error)};
+  if (!run.encoder || !sv_pipeline_add_input(pipeline, input, run.encoder, error))
+    return FALSE;
+  sv_pipeline_configure(run.encoder, job);
+  sv_pipeline_add_record_sink(pipeline, run.encoder);
+  play(&run, pipeline);
+  if (run.failure)
+    g_propagate_error(error, run.failure);
+  return !run.failure;
+}

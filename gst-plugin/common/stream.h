@@ -1,0 +1,34 @@
+/* The stream between the elements, one record a buffer, and what they say on the bus. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "nn/timeline/record.h"
+
+GST_DEBUG_CATEGORY_EXTERN(gst_svg_debug);
+#define GST_CAT_DEFAULT gst_svg_debug
+
+/* The caps have the booleans "live" and "attended". svgencode adds its "precision", and svgattend
+ * the identity of its "model". */
+#define GST_SVG_MEDIA_TYPE "application/x-svgraph"
+#define GST_SVG_ENCODED_CAPS GST_SVG_MEDIA_TYPE ", attended=(boolean)false"
+#define GST_SVG_ATTENDED_CAPS GST_SVG_MEDIA_TYPE ", attended=(boolean)true"
+
+GstBuffer *gst_svg_buffer_new(const SvRecord *record);
+SvRecord *gst_svg_buffer_get_record(GstBuffer *buffer, GError **error);
+
+void gst_svg_add_pad_template(gpointer element_class, const char *name, GstPadDirection direction,
+                              GstPadPresence presence, const char *caps);
+
+/* The request pads of svgencode and svgsink. */
+void gst_svg_add_input_templates(gpointer element_class);
+
+/* Posts an error or a warning. Nothing is posted for a cancellation. */
+void gst_svg_post_failure(gpointer element, GstMessageType type, const GError *error);
+
+/* Adds the time fields of the level element and "json" to a structure, and posts it. */
+void gst_svg_post_result(gpointer element, GstStructure *fields, SvTime start, SvTime end,
+                         const char *json);
+
+/* A chapter of a table of contents. */
+GstTocEntry *gst_svg_toc_entry_new(const char *uid, const char *title, SvTime start, SvTime end);

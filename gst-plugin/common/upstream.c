@@ -1,0 +1,141 @@
+#include "gst-plugin/common/upstream.h"
+
+#define MAX_HOPS 256 /* a pipeline may hold a loop */
+
+static const char *factory_name(GstElement *element) {
+  GstElementFactory *factory = gst_element_get_factory(element);
+  return factory ? GST_OBJECT_NAME(factory) : "";
+}
+
+static gboolean has_class(GstElement *element, const char *word) {
+  const char *classes = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
+  return classes && strstr(classes, word);
+}
+
+static gboolean keeps_contents(GstElement *element) {
+  static const char *const names[] = {
+      "queue",          "queue2",       "multiqueue",   "tee",    "identity",           "clocksync",
+      "input-selector", "audioconvert", "videoconvert", "svgtap", "streamsynchronizer", NULL};
+  return g_strv_contains(names, factory_name(element));
+}
+
+/* The one pad through which data reaches a source pad; NULL at a source and at a mixer. */
+static GstPad *pad_before(GstPad *src_pad, gboolean *mixed) {
+  GstIterator *links = gst_pad_iterate_internal_links(src_pad);
+  if (!links)
+    return NULL;
+  g_auto(GValue) first = G_VALUE_INIT;
+  g_auto(GValue) second = G_VALUE_INIT;
+  GstPad *pad = NULL;
+  if (gst_iterator_next(links, &first) == GST_ITERATOR_OK) {
+    *mixed = gst_iterator_next(links, &second) == GST_ITERATOR_OK;
+    pad = *mixed ? NULL : g_value_dup_object(&first);
+  }
+  gst_iterator_free(links);
+  return pad;
+}
+
+static void name_source(GstSvgUpstream *upstream, GstElement *source) {
+  g_autofree char *text = gst_uri_handler_get_uri(GST_URI_HANDLER(source));
+  g_autoptr(GstUri) uri = text ? gst_uri_from_string(text) : NULL;
+  if (!uri)
+    return;
+  if (g_str_equal(factory_name(source), "filesrc")) {
+    g_object_get(source, "location", &upstream->input, NULL);
+    if (g_file_test(upstream->input, G_FILE_TEST_IS_REGULAR))
+      upstream->path = g_strdup(upstream->input);
+    return;
+  }
+  gst_uri_set_userinfo(uri, NULL);
+  upstream->input = gst_uri_to_string(uri);
+}
+
+typedef struct {
+  gboolean decoded; /* the walk is still on the raw side of a decoder or demuxer */
+  gboolean direct;  /* and has met no element yet */
+} Walk;
+
+static void pass_element(GstSvgUpstream *upstream, Walk *walk, GstElement *element,
+                         GstPad *its_sink) {
+  gboolean decoder = has_class(element, "Decoder");
+  if (decoder && walk->direct && its_sink)
+    upstream->decoder = gst_object_ref(its_sink);
+  if (decoder || has_class(element, "Demux") || has_class(element, "Parser"))
+    walk->decoded = FALSE;
+  if (walk->decoded && !keeps_contents(element))
+    upstream->unaltered = FALSE;
+  if (g_strv_contains((const char *[]){"tsdemux", "mpegpsdemux", NULL}, factory_name(element)))
+    upstream->transport_stream = TRUE;
+}
+
+/* Goes back over one link and the element before it, and returns that element's sink pad. */
+static GstPad *hop(GstSvgUpstream *upstream, Walk *walk, GstPad *sink_pad) {
+  g_autoptr(GstPad) peer = gst_pad_get_peer(sink_pad);
+  if (!peer) {
+    upstream->dead = TRUE;
+    return NULL;
+  }
+  gboolean mixed = FALSE;
+  GstPad *before = pad_before(peer, &mixed);
+  g_autoptr(GstElement) element = gst_pad_get_parent_element(peer);
+  if (!GST_IS_PROXY_PAD(peer)) {
+    if (element)
+      pass_element(upstream, walk, element, before);
+    walk->direct = FALSE;
+  }
+  if (element && !upstream->input && GST_IS_URI_HANDLER(element) &&
+      GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE) && !GST_IS_PIPELINE(element) &&
+      (!GST_IS_BIN(element) || has_class(element, "Network")))
+    name_source(upstream, element);
+  return before;
+}
+
+GstSvgUpstream gst_svg_upstream_trace(GstPad *sink_pad) {
+  GstSvgUpstream upstream = {.unaltered = TRUE};
+  Walk walk = {.decoded = TRUE, .direct = TRUE};
+  g_autoptr(GstPad) pad = gst_object_ref(sink_pad);
+  for (int i = 0; pad && i < MAX_HOPS; i++) {
+    g_autoptr(GstPad) passed = g_steal_pointer(&pad);
+    pad = hop(&upstream, &walk, passed);
+  }
+  if (!upstream.input)
+    upstream.input = g_strdup("");
+  return upstream;
+}
+
+void gst_svg_upstream_clear(GstSvgUpstream *upstream) {
+  g_clear_pointer(&upstream->input, g_free);
+  g_clear_pointer(&upstream->path, g_free);
+  gst_clear_object(&upstream->decoder);
+}
+
+void gst_svg_upstream_name_input(GstPad *sink_pad, GError **error) {
+  g_auto(GstSvgUpstream) upstream = gst_svg_upstream_trace(sink_pad);
+  if (*upstream.input)
+    g_prefix_error(error, "%s: ", upstream.input);
+}
+
+static gint compare_to_padless(gconstpointer item, gconstpointer unused) {
+  GstElement *element = g_value_get_object(item);
+  gboolean sometimes = FALSE;
+  for (GList *node = gst_element_get_pad_template_list(element); node; node = node->next)
+    sometimes |= GST_PAD_TEMPLATE_DIRECTION(node->data) == GST_PAD_SRC &&
+                 GST_PAD_TEMPLATE_PRESENCE(node->data) == GST_PAD_SOMETIMES;
+  GST_OBJECT_LOCK(element);
+  gboolean padless = element->numsrcpads == 0;
+  GST_OBJECT_UNLOCK(element);
+  return !(sometimes && padless);
+}
+
+gboolean gst_svg_upstream_may_add_pads(GstElement *element) {
+  g_autoptr(GstObject) top = gst_object_ref(element);
+  for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+    gst_object_unref(top);
+  if (!GST_IS_BIN(top))
+    return FALSE;
+  GstIterator *elements = gst_bin_iterate_elements(GST_BIN(top));
+  g_auto(GValue) found = G_VALUE_INIT;
+  gboolean any = gst_iterator_find_custom(elements, compare_to_padless, &found, NULL);
+  gst_iterator_free(elements);
+  return any;
+}

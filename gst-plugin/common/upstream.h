@@ -1,0 +1,25 @@
+/* What can be learnt about a stream by following it back to its source. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct {
+  char *input; /* the file as it was given, or a URI without its password; may be empty */
+  char *path;  /* of a regular local file, or NULL */
+  /* Nothing has changed the stream since it was decoded, so it is what the file holds. */
+  gboolean unaltered;
+  /* The sink pad of a decoder that feeds this pad alone, in the same thread; or NULL. */
+  GstPad *decoder;
+  gboolean transport_stream; /* whose clock starts before its first frame */
+  gboolean dead;             /* the branch starts at a pad that is not linked */
+} GstSvgUpstream;
+
+GstSvgUpstream gst_svg_upstream_trace(GstPad *sink_pad);
+void gst_svg_upstream_clear(GstSvgUpstream *upstream);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstSvgUpstream, gst_svg_upstream_clear)
+
+/* Puts the name of the pad's input before an error's message. */
+void gst_svg_upstream_name_input(GstPad *sink_pad, GError **error);
+
+/* Whether the element's pipeline has a demuxer or decoding bin that has yet to show any pad. */
+gboolean gst_svg_upstream_may_add_pads(GstElement *element);

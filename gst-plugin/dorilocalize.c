@@ -1,0 +1,307 @@
+/* dorilocalize finds described moments. It passes every record on.
+ *
+ * "svgraph-moments" is posted for each query at the end, and when the queries change: query
+ * (string), presence and score (double), moments (int). Its times and score are those of the best
+ * moment. On live input, a moment is also posted once, when it happens. The action signal "find"
+ * takes a query and returns its answer as JSON, from what has been seen so far.
+ *
+ *   gst-launch-1.0 -q filesrc location=a.mp4 ! decodebin3 : svgencode \
+ *       ! dorilocalize query="chop the onion" location=- ! fakesink
+ */
+#include "gst-plugin/elements.h"
+#include "nn/dori/finder.h"
+
+/* On live input: how much is kept, how much each look takes in, and how often there is one. */
+#define LIVE_HISTORY (3600 * SV_SECOND)
+#define LIVE_WINDOW (60 * SV_SECOND)
+#define LIVE_LOOK_INTERVAL (4 * SV_SECOND)
+/* A moment that comes this soon after the last is the same event going on. */
+#define LIVE_REST (6 * SV_SECOND)
+
+typedef struct {
+  SvQuery *query;
+  SvTime reported_until; /* the end of the last live moment, or -LIVE_REST */
+} Watch;
+
+struct _GstSvgLocalize {
+  GstSvgFilter parent;
+
+  GRecMutex lock; /* guards all below; recursive, as a bus handler may call "find" */
+  SvRun *run;     /* NULL unless started */
+  SvTimeline *timeline;
+  SvPrecision precision;
+  SvFinder *finder; /* loaded when first needed */
+  SvFootage *footage;
+  GHashTable *watches; /* a query's text to its Watch */
+  gboolean live, heard_more;
+  SvTime looked_at;
+};
+
+G_DEFINE_FINAL_TYPE(GstSvgLocalize, gst_svg_localize, GST_TYPE_SVG_FILTER)
+
+static void free_watch(gpointer data) {
+  Watch *watch = data;
+  sv_query_free(watch->query);
+  g_free(watch);
+}
+
+/* "query", then "queries". */
+static GStrv get_queries(GstSvgLocalize *self) {
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_autofree char *query = gst_svg_get_string(self, "query");
+  if (query)
+    g_strv_builder_add(builder, query);
+  g_auto(GValue) list = G_VALUE_INIT;
+  g_object_get_property(G_OBJECT(self), "queries", &list);
+  for (guint i = 0; i < gst_value_array_get_size(&list); i++) {
+    const char *text = g_value_get_string(gst_value_array_get_value(&list, i));
+    g_strv_builder_add(builder, text ? text : "");
+  }
+  return g_strv_builder_end(builder);
+}
+
+static gboolean load_finder(GstSvgLocalize *self, GError **error) {
+  if (self->finder)
+    return TRUE;
+  g_autofree char *model = gst_svg_get_string(self, "model");
+  g_autofree char *device = gst_svg_get_string(self, "device");
+  SvEncoderOptions encoders = {.device = device, .precision = self->precision};
+  self->finder = sv_finder_new(model, &encoders, error);
+  if (self->finder)
+    self->footage = sv_footage_new(self->finder, self->timeline, NULL);
+  return self->finder != NULL;
+}
+
+static SvQuery *new_query(GstSvgLocalize *self, const char *text, GError **error) {
+  return load_finder(self, error) ? sv_query_new(self->finder, self->run, text, error) : NULL;
+}
+
+static SvAnswer *search(GstSvgLocalize *self, const SvQuery *query, SvTime from, GError **error) {
+  SvFindOptions options = {0};
+  double threshold = 0;
+  g_object_get(self, "top", &options.top, "threshold", &threshold, NULL);
+  options.threshold = threshold;
+  SvStretch stretch = {.footage = self->footage, .start = from};
+  return sv_find(self->run, query, &stretch, 1, &options, error);
+}
+
+static SvAnswer *answer_text(GstSvgLocalize *self, const char *text, GError **error) {
+  g_autoptr(SvQuery) query = new_query(self, text, error);
+  return query ? search(self, query, 0, error) : NULL;
+}
+
+static void post_toc(GstSvgLocalize *self, const SvAnswer *answer) {
+  g_autoptr(GstToc) toc = gst_toc_new(GST_TOC_SCOPE_CURRENT);
+  for (guint i = 0; i < answer->moments->len; i++) {
+    const SvMoment *moment = &g_array_index(answer->moments, SvMoment, i);
+    g_autofree char *uid = g_strdup_printf("moment-%u", i);
+    gst_toc_append_entry(toc,
+                         gst_svg_toc_entry_new(uid, answer->query, moment->start, moment->end));
+  }
+  gst_element_post_message(GST_ELEMENT(self), gst_message_new_toc(GST_OBJECT(self), toc, FALSE));
+}
+
+static gboolean post_answer(GstSvgLocalize *self, const SvAnswer *answer, GError **error) {
+  g_autofree char *json = sv_answer_to_json(answer);
+  SvMoment best = {0};
+  if (answer->moments->len > 0)
+    best = g_array_index(answer->moments, SvMoment, 0);
+  GstStructure *fields = gst_structure_new(
+      "svgraph-moments", "query", G_TYPE_STRING, answer->query, "presence", G_TYPE_DOUBLE,
+      (double)answer->presence, "moments", G_TYPE_INT, answer->moments->len, "score", G_TYPE_DOUBLE,
+      (double)best.score, "said", G_TYPE_STRING, best.said ? best.said : "", NULL);
+  gst_svg_post_result(self, fields, best.start, best.end, json);
+  if (answer->moments->len > 0)
+    post_toc(self, answer);
+  return gst_svg_filter_write(self, json, error);
+}
+
+static gboolean answer_all(GstSvgLocalize *self, GError **error) {
+  g_auto(GStrv) queries = get_queries(self);
+  for (char **text = queries; *text; text++) {
+    g_autoptr(SvAnswer) answer = answer_text(self, *text, error);
+    if (!answer || !post_answer(self, answer, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static Watch *get_watch(GstSvgLocalize *self, const char *text, GError **error) {
+  Watch *watch = g_hash_table_lookup(self->watches, text);
+  if (watch)
+    return watch;
+  SvQuery *query = new_query(self, text, error);
+  if (!query)
+    return NULL;
+  watch = g_memdup2(&(Watch){.query = query, .reported_until = -LIVE_REST}, sizeof(Watch));
+  g_hash_table_insert(self->watches, g_strdup(text), watch);
+  return watch;
+}
+
+/* Searches what has come since the query's last moment, and reports the best if it is a new one. */
+static gboolean look_for(GstSvgLocalize *self, const char *text, SvTime now, GError **error) {
+  Watch *watch = get_watch(self, text, error);
+  if (!watch)
+    return FALSE;
+  SvTime from = MAX(MAX(now - LIVE_WINDOW, watch->reported_until), 0);
+  if (from >= now)
+    return TRUE;
+  g_autoptr(SvAnswer) answer = search(self, watch->query, from, error);
+  if (!answer || answer->moments->len == 0)
+    return answer != NULL;
+  g_array_set_size(answer->moments, 1);
+  const SvMoment *moment = &g_array_index(answer->moments, SvMoment, 0);
+  gboolean goes_on = moment->start < watch->reported_until + LIVE_REST;
+  watch->reported_until = MAX(moment->end, watch->reported_until);
+  return goes_on || post_answer(self, answer, error);
+}
+
+static gboolean is_unwatched(gpointer text, gpointer watch, gpointer queries) {
+  return !g_strv_contains(queries, text);
+}
+
+static gboolean look(GstSvgLocalize *self, GError **error) {
+  SvTime now = sv_timeline_duration(self->timeline);
+  self->looked_at = now;
+  self->heard_more = FALSE;
+  sv_timeline_forget_before(self->timeline, now - LIVE_HISTORY);
+  g_auto(GStrv) queries = get_queries(self);
+  g_hash_table_foreach_remove(self->watches, is_unwatched, queries);
+  for (char **text = queries; *text; text++)
+    if (sv_query_check(*text, NULL) && !look_for(self, *text, now, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean gst_svg_localize_take(GstSvgFilter *filter, const SvRecord *record,
+                                      GPtrArray *added, GError **error) {
+  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  if (sv_timeline_add(self->timeline, record) && record->kind == SV_RECORD_SENTENCE)
+    self->heard_more = TRUE;
+  if (!self->live || record->kind != SV_RECORD_MARK)
+    return TRUE;
+  gboolean due = sv_timeline_duration(self->timeline) - self->looked_at >= LIVE_LOOK_INTERVAL;
+  return !(due || self->heard_more) || look(self, error);
+}
+
+static gboolean gst_svg_localize_finish(GstSvgFilter *filter, GPtrArray *added, GError **error) {
+  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  if (sv_timeline_revision(self->timeline) == 0)
+    return TRUE;
+  return self->live ? look(self, error) : answer_all(self, error);
+}
+
+static gboolean gst_svg_localize_configure(GstSvgFilter *filter, GstStructure *caps,
+                                           GError **error) {
+  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  gst_structure_get_boolean(caps, "live", &self->live);
+  gboolean f32 = g_strcmp0(gst_structure_get_string(caps, "precision"), "f32") == 0;
+  self->precision = f32 ? SV_PRECISION_F32 : SV_PRECISION_INT8;
+  return load_finder(self, error);
+}
+
+static gboolean gst_svg_localize_start(GstSvgFilter *filter, GCancellable *cancellable,
+                                       GError **error) {
+  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  g_auto(GStrv) queries = get_queries(self);
+  for (char **text = queries; *text; text++)
+    if (!sv_query_check(*text, error))
+      return FALSE;
+  self->timeline = sv_timeline_new();
+  self->watches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_watch);
+  self->live = self->heard_more = FALSE;
+  self->looked_at = 0;
+  self->run = gst_svg_run_new(self, cancellable, error);
+  return self->run != NULL;
+}
+
+static void gst_svg_localize_stop(GstSvgFilter *filter) {
+  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  g_clear_pointer(&self->watches, g_hash_table_unref);
+  g_clear_pointer(&self->footage, sv_footage_free);
+  g_clear_pointer(&self->finder, sv_finder_unref);
+  g_clear_pointer(&self->timeline, sv_timeline_unref);
+  g_clear_pointer(&self->run, sv_run_free);
+}
+
+/* A bad query from a running application is no reason to stop its pipeline, so these two warn. */
+static char *gst_svg_localize_find(GstSvgLocalize *self, const char *text) {
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(SvAnswer) answer = NULL;
+  if (sv_query_check(text ? text : "", &error))
+    answer = self->finder ? answer_text(self, text, &error) : sv_answer_new(text);
+  if (!answer)
+    gst_svg_post_failure(self, GST_MESSAGE_WARNING, error);
+  return answer ? sv_answer_to_json(answer) : NULL;
+}
+
+static void answer_changed_queries(GstElement *element, gpointer data) {
+  GstSvgLocalize *self = GST_SVG_LOCALIZE(element);
+  g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
+  g_autoptr(GError) error = NULL;
+  if (self->finder && !answer_all(self, &error))
+    gst_svg_post_failure(self, GST_MESSAGE_WARNING, error);
+}
+
+static void on_queries_changed(GstElement *element, GParamSpec *spec, gpointer data) {
+  GST_OBJECT_LOCK(element);
+  gboolean started = GST_STATE(element) >= GST_STATE_PAUSED;
+  GST_OBJECT_UNLOCK(element);
+  if (started)
+    gst_element_call_async(element, answer_changed_queries, NULL, NULL);
+}
+
+static void gst_svg_localize_finalize(GObject *object) {
+  g_rec_mutex_clear(&GST_SVG_LOCALIZE(object)->lock);
+  G_OBJECT_CLASS(gst_svg_localize_parent_class)->finalize(object);
+}
+
+static void install_properties(GstSvgLocalizeClass *klass) {
+  gst_svg_install_property(klass,
+                           g_param_spec_string("query", "Query", "A moment to find, in words", NULL,
+                                               GST_SVG_PARAM_PLAYING));
+  GParamSpec *item = g_param_spec_string("query", "Query", "A moment", NULL, GST_SVG_PARAM_PLAYING);
+  gst_svg_install_property(klass, gst_param_spec_array("queries", "Queries",
+                                                       "More moments to find: <\"one\", \"two\">",
+                                                       item, GST_SVG_PARAM_PLAYING));
+  gst_svg_install_property(klass, g_param_spec_int("top", "Top", "The most moments for a query", 1,
+                                                   1000, SV_DEFAULT_TOP, GST_SVG_PARAM_PLAYING));
+  gst_svg_install_property(
+      klass, g_param_spec_double("threshold", "Threshold",
+                                 "The least probability that a thing occurs which gives moments", 0,
+                                 1, SV_DEFAULT_THRESHOLD, GST_SVG_PARAM_PLAYING));
+  gst_svg_install_string(klass, "model", "Model",
+                         "A moments head to use instead of the shipped one");
+  gst_svg_filter_class_install_location(klass);
+  gst_svg_install_compute_properties(klass);
+}
+
+static void gst_svg_localize_class_init(GstSvgLocalizeClass *klass) {
+  G_OBJECT_CLASS(klass)->finalize = gst_svg_localize_finalize;
+  GstSvgFilterClass *filter_class = GST_SVG_FILTER_CLASS(klass);
+  filter_class->start = gst_svg_localize_start;
+  filter_class->stop = gst_svg_localize_stop;
+  filter_class->configure = gst_svg_localize_configure;
+  filter_class->take = gst_svg_localize_take;
+  filter_class->finish = gst_svg_localize_finish;
+
+  install_properties(klass);
+  gst_svg_add_find_signal(klass, G_CALLBACK(gst_svg_localize_find));
+  gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);
+  gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "DORi moment localiser", "Filter/Analyzer",
+      "Finds moments that are described in words", GST_SVG_AUTHOR);
+}
+
+static void gst_svg_localize_init(GstSvgLocalize *self) {
+  g_rec_mutex_init(&self->lock);
+  g_signal_connect(self, "notify::query", G_CALLBACK(on_queries_changed), NULL);
+  g_signal_connect(self, "notify::queries", G_CALLBACK(on_queries_changed), NULL);
+}

@@ -1,0 +1,14 @@
+/* The plugin's elements. Each file opens with its element's manual; see also docs/elements.md. */
+#pragma once
+
+#include "gst-plugin/common/filter.h"
+
+#define GST_SVG_AUTHOR "The gst-svgraph authors"
+
+G_DECLARE_FINAL_TYPE(GstSvgEncode, gst_svg_encode, GST, SVG_ENCODE, GstElement)
+G_DECLARE_FINAL_TYPE(GstSvgAttend, gst_svg_attend, GST, SVG_ATTEND, GstSvgFilter)
+G_DECLARE_FINAL_TYPE(GstSvgGraph, gst_svg_graph, GST, SVG_GRAPH, GstSvgFilter)
+G_DECLARE_FINAL_TYPE(GstSvgLocalize, gst_svg_localize, GST, SVG_LOCALIZE, GstSvgFilter)
+G_DECLARE_FINAL_TYPE(GstSvgParse, gst_svg_parse, GST, SVG_PARSE, GstElement)
+
+gboolean gst_svg_parse_register_type_finder(GstPlugin *plugin);

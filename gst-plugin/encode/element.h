@@ -1,0 +1,62 @@
+/* svgencode's state, which its pads (pads.c) and its worker (worker.c) share. */
+#pragma once
+
+#include "gst-plugin/elements.h"
+#include "gst-plugin/encode/encoding.h"
+#include "gst-plugin/encode/feed.h"
+#include "gst-plugin/encode/inbox.h"
+
+G_DECLARE_FINAL_TYPE(GstSvgEncodePad, gst_svg_encode_pad, GST, SVG_ENCODE_PAD, GstPad)
+
+struct _GstSvgEncodePad {
+  GstPad parent;
+  GstSvgKind kind;
+  GstSvgFeed *feed; /* under the pad's stream lock */
+  /* Under the element's lock. */
+  gboolean started, ended, flushing;
+};
+
+/* What is known of one kind of stream. Only the first pad of a kind is read. */
+typedef struct {
+  GstSvgEncodePad *pad;
+  SvTime skip_until;
+  gint64 last_data; /* monotonic time; 0 after a lull */
+  guint64 taken, dropped;
+} GstSvgLane;
+
+struct _GstSvgEncode {
+  GstElement parent;
+  GstPad *src;
+  GMutex flush_lock; /* keeps flushes in order on their way downstream; taken before any other */
+
+  /* Set while the worker is not running. */
+  GstSvgSettings settings;
+  GPtrArray *strings; /* those of the settings */
+  gboolean always_live;
+  SvRun *run;
+  GThread *worker;
+
+  /* The worker's own. */
+  SvRecord *source;
+  gboolean stream_started;
+
+  GMutex lock; /* guards all below, and may be taken under the source pad's stream lock */
+  GCond changed;
+  GstSvgInbox inbox;
+  GstSvgLane lanes[GST_SVG_KIND_COUNT];
+  GstSvgKinds listed;
+  gboolean live;
+  GstFlowReturn flow; /* anything but OK stops the worker, and is what the pads return */
+  int flushing_pads;
+  gboolean flushed;  /* downstream needs a segment and a buffer again */
+  gboolean finished; /* the end of the stream has been sent */
+  guint32 seqnum;    /* of the latest end of stream that came in */
+};
+
+GstPad *gst_svg_encode_request_new_pad(GstElement *element, GstPadTemplate *templ, const char *name,
+                                       const GstCaps *caps);
+void gst_svg_encode_release_pad(GstElement *element, GstPad *sink);
+void gst_svg_encode_pad_reset(GstSvgEncodePad *pad);
+
+gpointer gst_svg_encode_work(gpointer element);
+gboolean gst_svg_encode_send(GstElement *element, const SvRecord *record, GError **error);

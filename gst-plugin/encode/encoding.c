@@ -1,0 +1,295 @@
+#include "gst-plugin/encode/encoding.h"
+
+#include "gst-plugin/common/stream.h"
+#include "gst-plugin/encode/narration.h"
+#include "gst-plugin/encode/stretch.h"
+#include "nn/encoders/speech/sound_track.h"
+#include "nn/encoders/vision/visual_track.h"
+#include "nn/results/text.h"
+#include "nn/timeline/subtitles.h"
+
+#define SPEECH SV_TRACK_BIT(SV_TRACK_SPEECH)
+#define SOUND SV_TRACK_BIT(SV_TRACK_SOUND)
+#define VISUAL (SV_TRACK_BIT(SV_TRACK_PICTURE) | SV_TRACK_BIT(SV_TRACK_OBJECTS))
+#define AUDIO GST_SVG_KIND_BIT(GST_SVG_AUDIO)
+#define TEXT GST_SVG_KIND_BIT(GST_SVG_TEXT)
+
+struct GstSvgEncoding {
+  const GstSvgSettings *settings;
+  SvRun *run;
+  GstSvgLedger *ledger;
+  GPtrArray *records;
+
+  char *input;
+  GstSvgLinks links;
+  GstSvgKinds listed, started;
+  gboolean shared; /* the first stream is the file's own, so its listing is the file's too */
+  gboolean listen_only, speech_from_file, sought;
+  SvTime duration, reached, longest_step, ends[GST_SVG_KIND_COUNT];
+
+  GstSvgNarration *narration;
+  SvVisualTrack *visual;
+  GstSvgStretch seen;
+  SvSoundTrack *sound;
+  GstSvgStretch sounded;
+};
+
+static SvTracks tracks_of(GstSvgKinds kinds) {
+  return (kinds & GST_SVG_KIND_BIT(GST_SVG_VIDEO) ? VISUAL : 0) |
+         (kinds & AUDIO ? SPEECH | SOUND : 0) | (kinds & TEXT ? SPEECH : 0);
+}
+
+static char *choose_subtitles(const GstSvgEncoding *self, const GstSvgItem *first) {
+  const char *path = first->survey->upstream.path;
+  if (self->listen_only || !(self->settings->tracks & SPEECH))
+    return NULL;
+  if (self->settings->subtitles)
+    return g_strdup(self->settings->subtitles);
+  gboolean look_beside = path && first->kind != GST_SVG_TEXT && !self->links.text_is_separate;
+  return look_beside ? sv_subtitles_beside(path) : NULL;
+}
+
+static gboolean begin(GstSvgEncoding *self, const GstSvgItem *first, GError **error) {
+  const GstSvgSettings *settings = self->settings;
+  g_autofree char *subtitles = choose_subtitles(self, first);
+  g_autoptr(GPtrArray) sentences = NULL;
+  if (subtitles && !(sentences = sv_subtitles_read(subtitles, settings->subtitle_encoding, error)))
+    return FALSE;
+  self->speech_from_file = sentences && sentences->len > 0;
+
+  GstSvgKinds kinds = (self->listed | self->links.linked) & ~(self->listen_only ? TEXT : 0);
+  SvTracks expected = tracks_of(kinds) | (self->speech_from_file ? SPEECH : 0);
+  self->ledger = gst_svg_ledger_new(settings, first->survey,
+                                    self->speech_from_file ? subtitles : NULL, expected, error);
+  if (!self->ledger)
+    return FALSE;
+  self->shared = gst_svg_ledger_can_share(self->ledger, first->survey);
+  self->narration = gst_svg_narration_new(settings, self->ledger, self->run, (kinds & TEXT) != 0);
+  return !self->speech_from_file ||
+         (gst_svg_ledger_open(self->ledger, SV_TRACK_SPEECH, GST_SVG_CACHE_READ_WRITE, error) &&
+          gst_svg_narration_read_file(self->narration, sentences, error));
+}
+
+GstSvgEncoding *gst_svg_encoding_new(const GstSvgSettings *settings, SvRun *run,
+                                     const GstSvgItem *first, GstSvgLinks links, GError **error) {
+  g_autoptr(GstSvgEncoding) self = g_new0(GstSvgEncoding, 1);
+  self->settings = settings;
+  self->run = run;
+  self->records = sv_record_array_new();
+  self->input = g_strdup(*first->survey->upstream.input ? first->survey->upstream.input : "input");
+  self->links = links;
+  self->listed = first->survey->listed;
+  self->listen_only = g_strcmp0(settings->subtitles, "none") == 0;
+  self->seen.tracks = settings->tracks & VISUAL;
+  self->sounded.tracks = settings->tracks & SOUND;
+  return begin(self, first, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void gst_svg_encoding_free(GstSvgEncoding *self) {
+  g_clear_pointer(&self->narration, gst_svg_narration_free);
+  g_clear_pointer(&self->visual, sv_visual_track_free);
+  g_clear_pointer(&self->sound, sv_sound_track_free);
+  g_clear_pointer(&self->ledger, gst_svg_ledger_free);
+  g_ptr_array_unref(self->records);
+  g_free(self->input);
+  g_free(self);
+}
+
+static GstSvgCacheUse cache_use(const GstSvgEncoding *self, const GstSvgItem *start,
+                                SvTrack track) {
+  if (!gst_svg_ledger_can_share(self->ledger, start->survey) ||
+      (track == SV_TRACK_SPEECH && self->links.text_is_separate && !self->listen_only))
+    return GST_SVG_CACHE_UNUSED;
+  /* Without a decoder to itself, the element samples other frames than the command does. */
+  gboolean other_frames = start->kind == GST_SVG_VIDEO && !start->survey->own_decoder;
+  return self->settings->encoders.live || self->sought || other_frames ? GST_SVG_CACHE_READ
+                                                                       : GST_SVG_CACHE_READ_WRITE;
+}
+
+static gboolean start_stream(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {
+  self->started |= GST_SVG_KIND_BIT(item->kind);
+  self->listed |= item->survey->listed;
+  GST_SVG_FOR_EACH_TRACK(track, tracks_of(GST_SVG_KIND_BIT(item->kind))) {
+    GstSvgCacheUse use = cache_use(self, item, track);
+    if (track == SV_TRACK_SPEECH && !self->speech_from_file && use != GST_SVG_CACHE_READ_WRITE)
+      gst_svg_ledger_stop_storing(self->ledger, SPEECH);
+    if (!gst_svg_ledger_open(self->ledger, track, use, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Starts or extends a stretch of tracks that come in slices, whose encoder marks from its first. */
+static gboolean extend_slices(GstSvgEncoding *self, GstSvgStretch *stretch, const GstSvgItem *item,
+                              GError **error) {
+  SvTime slice = sv_encoder_slice_duration(&self->settings->encoders);
+  gboolean starts = !stretch->running;
+  gst_svg_stretch_extend(stretch, self->ledger, item);
+  return !starts || gst_svg_ledger_mark(self->ledger, stretch->tracks, stretch->start,
+                                        item->time / slice * slice, error);
+}
+
+static gboolean stop_seeing(GstSvgEncoding *self, const GstSvgItem *cause, SvTime end,
+                            GError **error) {
+  self->seen.end = self->seen.running ? MAX(self->seen.end, end) : self->seen.end;
+  if (self->seen.running &&
+      (!sv_visual_track_finish(self->visual, self->run, self->seen.end, self->records, error) ||
+       !gst_svg_ledger_send(self->ledger, self->records, error)))
+    return FALSE;
+  gst_svg_stretch_close(&self->seen, self->ledger, cause);
+  return TRUE;
+}
+
+static gboolean load_visual(GstSvgEncoding *self, GError **error) {
+  if (self->visual)
+    return TRUE;
+  GST_SVG_FOR_EACH_TRACK(track, VISUAL)
+  if (gst_svg_ledger_done_until(self->ledger, SV_TRACK_BIT(track), 0) == SV_TIME_END)
+    self->seen.tracks &= ~SV_TRACK_BIT(track);
+  self->visual = sv_visual_track_new(&self->settings->encoders, self->seen.tracks, error);
+  return self->visual != NULL;
+}
+
+static gboolean see(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {
+  SvTime slice = sv_encoder_slice_duration(&self->settings->encoders);
+  SvTime slice_end = (self->seen.end / slice + 1) * slice;
+  if (item->type != GST_SVG_ITEM_DATA)
+    return stop_seeing(self, item, item->type == GST_SVG_ITEM_LULL ? slice_end : item->end, error);
+  if (gst_svg_ledger_done_until(self->ledger, VISUAL, item->time) > item->time)
+    return stop_seeing(self, item, item->time, error);
+  /* A live frame does not stand for the frames that were dropped after it. */
+  if (self->settings->encoders.live && item->time >= slice_end + slice &&
+      !stop_seeing(self, item, slice_end, error))
+    return FALSE;
+  SvImage image = {item->data, item->width, item->height, item->size / item->height};
+  return load_visual(self, error) && extend_slices(self, &self->seen, item, error) &&
+         sv_visual_track_add(self->visual, self->run, &image, item->time, self->records, error) &&
+         gst_svg_ledger_send(self->ledger, self->records, error);
+}
+
+static gboolean take_sound(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {
+  GstSvgItem rest;
+  if (item->type == GST_SVG_ITEM_DATA &&
+      gst_svg_stretch_trim_audio(&self->sounded, self->ledger, item, &rest)) {
+    if (!self->sound)
+      self->sound = sv_sound_track_new(&self->settings->encoders);
+    return extend_slices(self, &self->sounded, &rest, error) &&
+           sv_sound_track_add(self->sound, rest.data, rest.size / sizeof(float), rest.time,
+                              self->records, error) &&
+           gst_svg_ledger_send(self->ledger, self->records, error);
+  }
+  if (self->sounded.running &&
+      (!sv_sound_track_finish(self->sound, self->sounded.end, self->records, error) ||
+       !gst_svg_ledger_send(self->ledger, self->records, error)))
+    return FALSE;
+  gst_svg_stretch_close(&self->sounded, self->ledger, item);
+  return TRUE;
+}
+
+static void note_end(GstSvgEncoding *self, const GstSvgItem *item) {
+  self->duration = MAX(self->duration, item->duration);
+  self->reached = MAX(self->reached, item->end);
+  self->longest_step = MAX(self->longest_step, item->longest_step);
+  self->ends[item->kind] = item->end;
+  gst_svg_ledger_set_title(self->ledger, item->title);
+  if (item->cover_art)
+    gst_svg_ledger_set_absent(self->ledger, VISUAL);
+}
+
+static gboolean dispatch(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {
+  if (item->kind == GST_SVG_VIDEO)
+    return see(self, item, error);
+  return gst_svg_narration_take(self->narration, item, error) &&
+         (item->kind != GST_SVG_AUDIO || take_sound(self, item, error));
+}
+
+gboolean gst_svg_encoding_take(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {
+  if (item->type == GST_SVG_ITEM_END)
+    note_end(self, item);
+  if (item->kind == GST_SVG_TEXT && self->listen_only)
+    return TRUE;
+  /* Their last records wait until it is known whether this is the true end, and fit to be cached.
+   */
+  if (item->type == GST_SVG_ITEM_END && item->kind != GST_SVG_TEXT)
+    return TRUE;
+  if (item->type == GST_SVG_ITEM_SEEK) {
+    self->sought = TRUE;
+    gst_svg_ledger_stop_storing(self->ledger, SV_ALL_TRACKS);
+  }
+  return (item->type != GST_SVG_ITEM_START || start_stream(self, item, error)) &&
+         dispatch(self, item, error);
+}
+
+static gboolean end_media(GstSvgEncoding *self, GError **error) {
+  for (GstSvgKind kind = GST_SVG_VIDEO; kind <= GST_SVG_AUDIO; kind++)
+    if (!dispatch(self, &(GstSvgItem){GST_SVG_ITEM_END, kind, .end = self->ends[kind]}, error))
+      return FALSE;
+  return TRUE;
+}
+
+SvTime gst_svg_encoding_skip_until(const GstSvgEncoding *self, GstSvgKind kind) {
+  if (kind == GST_SVG_VIDEO)
+    return gst_svg_ledger_done_until(self->ledger, VISUAL, 0);
+  gboolean unneeded = kind == GST_SVG_AUDIO && !gst_svg_narration_needs_audio(self->narration) &&
+                      gst_svg_ledger_done_until(self->ledger, SOUND, 0) == SV_TIME_END;
+  return unneeded ? SV_TIME_END : 0;
+}
+
+static void warn(const GstSvgEncoding *self, SvError code, const char *trouble) {
+  g_autoptr(GError) error = g_error_new(SV_ERROR, code, "%s: %s", self->input, trouble);
+  gst_svg_post_failure(self->settings->element, GST_MESSAGE_WARNING, error);
+}
+
+/* Tracks of streams that the input has, but which never came, must not be stored as absent. */
+static void report_unread(GstSvgEncoding *self, GstSvgKinds unread) {
+  SvTracks wanted = self->settings->tracks & ~(self->speech_from_file ? SPEECH : 0);
+  gst_svg_ledger_stop_storing(self->ledger, tracks_of(unread));
+  for (GstSvgKind kind = GST_SVG_VIDEO; kind <= GST_SVG_AUDIO; kind++) {
+    g_autofree char *trouble = g_strdup_printf(
+        "its %s was not read: a decoder is missing, or the stream is not linked (\"decodebin3 : "
+        "svgencode\" links all streams)",
+        gst_svg_kind_name(kind));
+    if (tracks_of(unread & GST_SVG_KIND_BIT(kind)) & wanted)
+      warn(self, SV_ERROR_INPUT, trouble);
+  }
+}
+
+static gboolean store_absent(GstSvgEncoding *self, GError **error) {
+  SvTracks absent =
+      ~tracks_of(self->listed | self->started) & ~(self->speech_from_file ? SPEECH : 0);
+  if (!self->shared || self->sought || self->settings->encoders.live)
+    return TRUE;
+  GST_SVG_FOR_EACH_TRACK(track, absent)
+  if (!gst_svg_ledger_open_absent(self->ledger, track, error))
+    return FALSE;
+  return TRUE;
+}
+
+/* Containers state their length loosely, and may not say how long the last frame stays. */
+static gboolean ended_early(const GstSvgEncoding *self) {
+  SvTime slack = SV_SECOND / 2 + self->duration / 1000 + self->longest_step;
+  return !self->settings->encoders.live && !self->sought && self->started & GST_SVG_MEDIA_KINDS &&
+         self->reached < self->duration - slack;
+}
+
+gboolean gst_svg_encoding_finish(GstSvgEncoding *self, GError **error) {
+  GstSvgKinds unread = self->listed & ~self->started & ~(self->listen_only ? TEXT : 0);
+  report_unread(self, unread);
+  if (ended_early(self))
+    gst_svg_ledger_stop_storing(self->ledger, SV_ALL_TRACKS);
+  if (!end_media(self, error) || !gst_svg_narration_finish(self->narration, error))
+    return FALSE;
+  /* A stream that was not read may be the one that lasts to the end. */
+  gboolean cut_short = ended_early(self) && !(unread & GST_SVG_MEDIA_KINDS);
+  if (cut_short) {
+    g_autofree char *reached = sv_text_clock(self->reached);
+    g_autofree char *duration = sv_text_clock(self->duration);
+    g_autofree char *trouble = g_strdup_printf(
+        "cut short: it stops at %s of %s; get the whole file for the rest", reached, duration);
+    warn(self, SV_ERROR_DAMAGED, trouble);
+  } else if (!store_absent(self, error)) {
+    return FALSE;
+  }
+  SvTime duration = cut_short || self->duration == 0 ? self->reached : self->duration;
+  return gst_svg_ledger_close(self->ledger, duration, !cut_short, error);
+}

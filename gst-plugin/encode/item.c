@@ -1,0 +1,93 @@
+#include "gst-plugin/encode/item.h"
+
+#include <gst/tag/tag.h>
+
+const char *gst_svg_kind_name(GstSvgKind kind) {
+  static const char *const names[] = {"video", "audio", "text"};
+  return names[kind];
+}
+
+static GstSvgKinds kinds_of(GstStream *stream) {
+  GstStreamType type = gst_stream_get_stream_type(stream);
+  if (type & GST_STREAM_TYPE_VIDEO)
+    return GST_SVG_KIND_BIT(GST_SVG_VIDEO);
+  if (type & GST_STREAM_TYPE_AUDIO)
+    return GST_SVG_KIND_BIT(GST_SVG_AUDIO);
+  g_autoptr(GstCaps) caps = gst_stream_get_caps(stream);
+  gboolean pictures =
+      caps && gst_caps_get_size(caps) > 0 &&
+      g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "subpicture/");
+  return type & GST_STREAM_TYPE_TEXT && !pictures ? GST_SVG_KIND_BIT(GST_SVG_TEXT) : 0;
+}
+
+static void read_listing(GstSvgSurvey *survey, GstPad *pad, GstSvgKind kind) {
+  g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_STREAM_COLLECTION, 0);
+  if (!event)
+    return;
+  g_autoptr(GstStreamCollection) collection = NULL;
+  gst_event_parse_stream_collection(event, &collection);
+  g_autofree char *own_id = gst_pad_get_stream_id(pad);
+  survey->listing = TRUE;
+  for (guint i = 0; i < gst_stream_collection_get_size(collection); i++) {
+    GstStream *stream = gst_stream_collection_get_stream(collection, i);
+    GstSvgKinds kinds = kinds_of(stream);
+    if (kinds & ~survey->listed & GST_SVG_KIND_BIT(kind))
+      survey->usual = g_strcmp0(own_id, gst_stream_get_stream_id(stream)) == 0;
+    survey->listed |= kinds;
+  }
+}
+
+static char *read_tag(GstPad *pad, GstTagScope scope, const char *name) {
+  for (guint i = 0;; i++) {
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_TAG, i);
+    if (!event)
+      return NULL;
+    GstTagList *tags = NULL;
+    gst_event_parse_tag(event, &tags);
+    char *text = NULL;
+    if (gst_tag_list_get_scope(tags) == scope &&
+        gst_tag_list_get_string_index(tags, name, 0, &text))
+      return text;
+  }
+}
+
+char *gst_svg_read_title(GstPad *pad) {
+  return read_tag(pad, GST_TAG_SCOPE_GLOBAL, GST_TAG_TITLE);
+}
+
+static void read_subtitle_tags(GstSvgSurvey *survey, GstPad *pad) {
+  g_autofree char *language = read_tag(pad, GST_TAG_SCOPE_STREAM, GST_TAG_LANGUAGE_CODE);
+  g_autofree char *title = read_tag(pad, GST_TAG_SCOPE_STREAM, GST_TAG_TITLE);
+  survey->language = language ? g_strdup(gst_tag_get_language_code_iso_639_1(language)) : NULL;
+  survey->forced = title && strcasestr(title, "forced");
+}
+
+SvTime gst_svg_query_duration(GstPad *pad) {
+  gint64 duration = 0;
+  gboolean known = gst_pad_peer_query_duration(pad, GST_FORMAT_TIME, &duration);
+  return known && duration > 0 && duration <= SV_MAX_TIME ? duration : 0;
+}
+
+GstSvgSurvey *gst_svg_survey_new(GstPad *pad, GstSvgKind kind, gboolean live) {
+  GstSvgSurvey *survey = g_new0(GstSvgSurvey, 1);
+  survey->upstream = gst_svg_upstream_trace(pad);
+  survey->live = live;
+  survey->duration = gst_svg_query_duration(pad);
+  read_listing(survey, pad, kind);
+  if (kind == GST_SVG_TEXT)
+    read_subtitle_tags(survey, pad);
+  return survey;
+}
+
+void gst_svg_survey_free(GstSvgSurvey *survey) {
+  gst_svg_upstream_clear(&survey->upstream);
+  g_free(survey->language);
+  g_free(survey);
+}
+
+void gst_svg_item_free(GstSvgItem *item) {
+  g_clear_pointer(&item->survey, gst_svg_survey_free);
+  g_free(item->data);
+  g_free(item->title);
+  g_free(item);
+}

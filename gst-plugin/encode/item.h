@@ -1,0 +1,73 @@
+/* What svgencode's pads hand to its worker. */
+#pragma once
+
+#include "gst-plugin/common/upstream.h"
+#include "nn/cvapi/cvapi.h"
+#include "nn/timeline/record.h"
+
+typedef enum {
+  GST_SVG_VIDEO,
+  GST_SVG_AUDIO,
+  GST_SVG_TEXT,
+  GST_SVG_KIND_COUNT,
+} GstSvgKind;
+
+typedef guint GstSvgKinds;
+#define GST_SVG_KIND_BIT(kind) (1U << (kind))
+#define GST_SVG_MEDIA_KINDS (GST_SVG_KIND_BIT(GST_SVG_VIDEO) | GST_SVG_KIND_BIT(GST_SVG_AUDIO))
+
+/* "video", "audio" or "text". */
+const char *gst_svg_kind_name(GstSvgKind kind);
+
+/* What is known of a stream when its data starts. */
+typedef struct {
+  GstSvgUpstream upstream;
+  gboolean live;
+  gboolean own_decoder; /* the frames that are sampled are those that are cheap to decode */
+  SvTime duration;      /* of the input; 0 if unknown */
+  gboolean listing;     /* the demuxer has said which streams the input has: */
+  GstSvgKinds listed;   /* their kinds, leaving out subtitles that are pictures */
+  gboolean usual;       /* the stream is the first of its kind in the list */
+  char *language;       /* as tagged: two letters, or NULL */
+  gboolean forced;      /* subtitles for foreign speech and signs only */
+} GstSvgSurvey;
+
+typedef enum {
+  GST_SVG_ITEM_START,
+  GST_SVG_ITEM_DATA,
+  GST_SVG_ITEM_LULL, /* live data has stopped coming */
+  GST_SVG_ITEM_SEEK,
+  GST_SVG_ITEM_END,
+} GstSvgItemType;
+
+typedef struct {
+  GstSvgItemType type;
+  GstSvgKind kind;
+  GstSvgSurvey *survey; /* START */
+
+  /* DATA: a picture, samples or a cue. Samples and cues may be empty, to say that time has passed.
+   */
+  SvTime segment_start, time;
+  SvTime end; /* also for SEEK and END: how far the stream came */
+  gpointer data;
+  gsize size;
+  int width, height;
+
+  /* END */
+  char *title;         /* of the input; may be NULL */
+  SvTime duration;     /* that the input claims; 0 if unknown */
+  SvTime longest_step; /* between two frames */
+  gboolean cover_art;  /* the video was one picture beside audio, and has been left out */
+} GstSvgItem;
+
+GstSvgSurvey *gst_svg_survey_new(GstPad *pad, GstSvgKind kind, gboolean live);
+void gst_svg_survey_free(GstSvgSurvey *survey);
+
+/* The duration that the pad's input claims; 0 if unknown. */
+SvTime gst_svg_query_duration(GstPad *pad);
+
+/* The title in the container's tags, or NULL. */
+char *gst_svg_read_title(GstPad *pad);
+
+void gst_svg_item_free(GstSvgItem *item);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstSvgItem, gst_svg_item_free)

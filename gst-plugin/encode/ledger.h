@@ -1,0 +1,64 @@
+/* The way out for svgencode's records. It keeps the source record, shares the command's cache, and
+ * knows which times are done already, so that nothing is encoded twice. Used by the worker. */
+#pragma once
+
+#include "gst-plugin/encode/item.h"
+#include "nn/encoders/identity.h"
+
+/* svgencode's properties, as they were when it started. */
+typedef struct {
+  SvEncoderOptions encoders;
+  SvTracks tracks;
+  const char *subtitles, *subtitle_encoding;
+  gboolean cache;
+
+  GstElement *element;
+  GCancellable *cancellable;
+  gboolean (*send)(GstElement *element, const SvRecord *record, GError **error);
+} GstSvgSettings;
+
+typedef struct GstSvgLedger GstSvgLedger;
+
+/* `subtitles` is the file in use, or NULL; `expected` are the tracks that the input seems to have.
+ * Sends the first source record. */
+GstSvgLedger *gst_svg_ledger_new(const GstSvgSettings *settings, const GstSvgSurvey *survey,
+                                 const char *subtitles, SvTracks expected, GError **error);
+void gst_svg_ledger_free(GstSvgLedger *ledger);
+
+/* Whether a stream is the one that the command would read from the same file. */
+gboolean gst_svg_ledger_can_share(const GstSvgLedger *ledger, const GstSvgSurvey *survey);
+
+typedef enum {
+  GST_SVG_CACHE_UNUSED,
+  GST_SVG_CACHE_READ,
+  GST_SVG_CACHE_READ_WRITE,
+} GstSvgCacheUse;
+
+/* Says that the input has a track, and sends what the cache holds of it. Later calls do nothing. */
+gboolean gst_svg_ledger_open(GstSvgLedger *ledger, SvTrack track, GstSvgCacheUse use,
+                             GError **error);
+/* Lets the cache learn that the input lacks a track. */
+gboolean gst_svg_ledger_open_absent(GstSvgLedger *ledger, SvTrack track, GError **error);
+void gst_svg_ledger_stop_storing(GstSvgLedger *ledger, SvTracks tracks);
+void gst_svg_ledger_set_absent(GstSvgLedger *ledger, SvTracks tracks);
+void gst_svg_ledger_set_title(GstSvgLedger *ledger, const char *title);
+void gst_svg_ledger_set_language(GstSvgLedger *ledger, const char *language);
+
+/* The time up to which the cache and finished runs cover all of `tracks`, from `from` on. */
+SvTime gst_svg_ledger_done_until(const GstSvgLedger *ledger, SvTracks tracks, SvTime from);
+/* Notes a finished run. */
+void gst_svg_ledger_add_done(GstSvgLedger *ledger, SvTracks tracks, SvTime start, SvTime end);
+
+/* Sends records and empties the array. Those of times that are done are left out. */
+gboolean gst_svg_ledger_send(GstSvgLedger *ledger, GPtrArray *records, GError **error);
+gboolean gst_svg_ledger_mark(GstSvgLedger *ledger, SvTracks tracks, SvTime start, SvTime end,
+                             GError **error);
+
+/* Sends the last source record and, if the input was `whole`, the last marks. Without a `duration`
+ * above 0, the one that is known stays. */
+gboolean gst_svg_ledger_close(GstSvgLedger *ledger, SvTime duration, gboolean whole,
+                              GError **error);
+
+#define GST_SVG_FOR_EACH_TRACK(track, tracks)                                                      \
+  for (SvTrack track = 0; (track) < SV_TRACK_COUNT; (track)++)                                     \
+    if ((tracks)&SV_TRACK_BIT(track))

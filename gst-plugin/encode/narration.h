@@ -1,0 +1,26 @@
+/* The speech track: from a subtitle file, from a text pad, or by listening.
+ *
+ * Subtitles on a pad replace listening once they prove to be narration. Until that is known, audio
+ * is kept on disk, so no pad waits and the outcome does not depend on which came first. Live input
+ * is listened to until the first words come on the text pad. */
+#pragma once
+
+#include "gst-plugin/encode/ledger.h"
+
+typedef struct GstSvgNarration GstSvgNarration;
+
+GstSvgNarration *gst_svg_narration_new(const GstSvgSettings *settings, GstSvgLedger *ledger,
+                                       SvRun *run, gboolean text_expected);
+void gst_svg_narration_free(GstSvgNarration *narration);
+
+/* Makes the whole track from a subtitle file's sentences; items are then ignored. */
+gboolean gst_svg_narration_read_file(GstSvgNarration *narration, const GPtrArray *sentences,
+                                     GError **error);
+
+/* Takes audio and text items. */
+gboolean gst_svg_narration_take(GstSvgNarration *narration, const GstSvgItem *item, GError **error);
+
+gboolean gst_svg_narration_needs_audio(const GstSvgNarration *narration);
+
+/* After the last item. */
+gboolean gst_svg_narration_finish(GstSvgNarration *narration, GError **error);

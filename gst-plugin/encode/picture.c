@@ -1,0 +1,182 @@
+#include "gst-plugin/encode/picture.h"
+
+#include <math.h>
+
+#include "nn/encoders/vision/visual_track.h"
+
+#define LEVELS 1024 /* of the tables for high dynamic range */
+
+typedef struct {
+  GstVideoInfo info;
+  GstVideoConverter *converter;
+  GstBuffer *buffer;
+} Stage;
+
+struct GstSvgPictureMaker {
+  GstVideoInfo input;
+  GstVideoOrientationMethod orientation;
+  int width, height; /* upright */
+  /* Scaling comes first, so that colours are converted at the small size. */
+  Stage scaled, rgb;
+  gboolean high_range;
+  float to_light[LEVELS]; /* 1 is the white of paper */
+  guint8 to_display[LEVELS];
+};
+
+typedef struct {
+  gboolean swap, mirror_x, mirror_y; /* from upright to stored, in this order */
+} Turn;
+
+static Turn turn_of(GstVideoOrientationMethod orientation) {
+  static const Turn turns[] = {
+      [GST_VIDEO_ORIENTATION_90R] = {TRUE, FALSE, TRUE},
+      [GST_VIDEO_ORIENTATION_180] = {FALSE, TRUE, TRUE},
+      [GST_VIDEO_ORIENTATION_90L] = {TRUE, TRUE, FALSE},
+      [GST_VIDEO_ORIENTATION_HORIZ] = {FALSE, TRUE, FALSE},
+      [GST_VIDEO_ORIENTATION_VERT] = {FALSE, FALSE, TRUE},
+      [GST_VIDEO_ORIENTATION_UL_LR] = {TRUE, FALSE, FALSE},
+      [GST_VIDEO_ORIENTATION_UR_LL] = {TRUE, TRUE, TRUE},
+  };
+  return orientation < G_N_ELEMENTS(turns) ? turns[orientation] : turns[0];
+}
+
+static void set_up_stage(Stage *stage, const GstVideoInfo *from) {
+  GstStructure *options = gst_structure_new(
+      "options", GST_VIDEO_CONVERTER_OPT_RESAMPLER_METHOD, GST_TYPE_VIDEO_RESAMPLER_METHOD,
+      GST_VIDEO_RESAMPLER_METHOD_LINEAR, GST_VIDEO_CONVERTER_OPT_DITHER_METHOD,
+      GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, NULL);
+  stage->info.fps_n = from->fps_n;
+  stage->info.fps_d = from->fps_d;
+  stage->converter = gst_video_converter_new(from, &stage->info, options);
+  stage->buffer = gst_buffer_new_allocate(NULL, stage->info.size, NULL);
+}
+
+/* Reference white is 203 cd/m2, which HLG puts at three quarters of its signal (ITU-R BT.2408). */
+static void set_up_tone_mapping(GstSvgPictureMaker *self, GstVideoTransferFunction transfer) {
+  gboolean hlg = transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+  double white = hlg ? gst_video_transfer_function_decode(transfer, 0.75) : 203.0 / 10000;
+  for (int i = 0; i < LEVELS; i++) {
+    double level = (double)i / (LEVELS - 1);
+    double light = gst_video_transfer_function_decode(transfer, level) / white;
+    self->to_light[i] = hlg ? pow(light, 1.2) : light;
+    /* Indexed by the square root of light, which spends the table on the shadows. */
+    self->to_display[i] = lround(255 * pow(level * level, 1 / 2.4));
+  }
+}
+
+static gboolean is_planar_yuv(const GstVideoInfo *info) {
+  GstVideoFormat format = GST_VIDEO_INFO_FORMAT(info);
+  return format == GST_VIDEO_FORMAT_I420 || format == GST_VIDEO_FORMAT_YV12 ||
+         format == GST_VIDEO_FORMAT_Y42B || format == GST_VIDEO_FORMAT_Y444;
+}
+
+GstSvgPictureMaker *gst_svg_picture_maker_new(const GstVideoInfo *info,
+                                              GstVideoOrientationMethod orientation) {
+  GstSvgPictureMaker *self = g_new0(GstSvgPictureMaker, 1);
+  self->input = *info;
+  /* Scaling both fields as one picture blends them. */
+  self->input.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  self->input.height = GST_VIDEO_INFO_FIELD_HEIGHT(info);
+  self->orientation = orientation;
+
+  gboolean swap = turn_of(orientation).swap;
+  double stretch = CLAMP((double)info->par_n / MAX(info->par_d, 1), 1.0 / 16, 16);
+  int shown_width = MAX(lround(info->width * stretch), 1);
+  sv_visual_frame_size(swap ? info->height : shown_width, swap ? shown_width : info->height,
+                       &self->width, &self->height);
+  int width = swap ? self->height : self->width, height = swap ? self->width : self->height;
+
+  const GstVideoInfo *from = &self->input;
+  GstVideoTransferFunction transfer = info->colorimetry.transfer;
+  self->high_range =
+      transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+  if (self->high_range)
+    set_up_tone_mapping(self, transfer);
+  if (is_planar_yuv(info)) {
+    gst_video_info_set_format(&self->scaled.info, GST_VIDEO_FORMAT_Y444, width, height);
+    self->scaled.info.colorimetry = info->colorimetry;
+    self->scaled.info.chroma_site = info->chroma_site;
+    set_up_stage(&self->scaled, from);
+    from = &self->scaled.info;
+  }
+  gst_video_info_set_format(&self->rgb.info,
+                            self->high_range ? GST_VIDEO_FORMAT_ARGB64 : GST_VIDEO_FORMAT_RGBx,
+                            width, height);
+  set_up_stage(&self->rgb, from);
+  return self;
+}
+
+static void clear_stage(Stage *stage) {
+  g_clear_pointer(&stage->converter, gst_video_converter_free);
+  gst_clear_buffer(&stage->buffer);
+}
+
+void gst_svg_picture_maker_free(GstSvgPictureMaker *self) {
+  clear_stage(&self->scaled);
+  clear_stage(&self->rgb);
+  g_free(self);
+}
+
+static gboolean run_stage(Stage *stage, const GstVideoInfo *info, GstBuffer *buffer) {
+  GstVideoFrame from, to;
+  if (!stage->converter || !gst_video_frame_map(&from, info, buffer, GST_MAP_READ))
+    return FALSE;
+  gboolean mapped = gst_video_frame_map(&to, &stage->info, stage->buffer, GST_MAP_WRITE);
+  if (mapped) {
+    gst_video_converter_frame(stage->converter, &from, &to);
+    gst_video_frame_unmap(&to);
+  }
+  gst_video_frame_unmap(&from);
+  return mapped;
+}
+
+static void map_tones(const GstSvgPictureMaker *self, const guint16 *argb, guint8 *rgb) {
+  /* BT.2020 to BT.709 primaries (ITU-R BT.2407). */
+  static const float matrix[3][3] = {
+      {1.6605F, -0.5876F, -0.0728F}, {-0.1246F, 1.1329F, -0.0083F}, {-0.0182F, -0.1006F, 1.1187F}};
+  const float knee = 0.8F;
+  for (int channel = 0; channel < 3; channel++) {
+    float light = 0;
+    for (int from = 0; from < 3; from++)
+      light += matrix[channel][from] * self->to_light[argb[1 + from] * LEVELS / 65536];
+    if (light > knee)
+      light = knee + (1 - knee) * (light - knee) / (light + 1 - 2 * knee);
+    rgb[channel] = self->to_display[(int)(sqrtf(MAX(light, 0)) * (LEVELS - 1))];
+  }
+}
+
+static SvImage copy_upright(const GstSvgPictureMaker *self, const guint8 *stored) {
+  const GstVideoInfo *info = &self->rgb.info;
+  Turn turn = turn_of(self->orientation);
+  gssize across = GST_VIDEO_INFO_COMP_PSTRIDE(info, 0), down = info->stride[0];
+  stored += (turn.mirror_x ? info->width - 1 : 0) * across;
+  stored += (turn.mirror_y ? info->height - 1 : 0) * down;
+  across *= turn.mirror_x ? -1 : 1;
+  down *= turn.mirror_y ? -1 : 1;
+
+  SvImage image = {.width = self->width, .height = self->height, .stride = 3 * (gsize)self->width};
+  guint8 *pixel = image.pixels = g_malloc(image.stride * image.height);
+  for (int y = 0; y < image.height; y++)
+    for (int x = 0; x < image.width; x++, pixel += 3) {
+      const guint8 *from = stored + (turn.swap ? y * across + x * down : x * across + y * down);
+      if (self->high_range)
+        map_tones(self, (const guint16 *)from, pixel);
+      else
+        memcpy(pixel, from, 3);
+    }
+  return image;
+}
+
+SvImage gst_svg_picture_make(GstSvgPictureMaker *self, GstBuffer *buffer) {
+  SvImage image = {0};
+  gboolean converted = self->scaled.buffer
+                           ? run_stage(&self->scaled, &self->input, buffer) &&
+                                 run_stage(&self->rgb, &self->scaled.info, self->scaled.buffer)
+                           : run_stage(&self->rgb, &self->input, buffer);
+  GstMapInfo map;
+  if (converted && gst_buffer_map(self->rgb.buffer, &map, GST_MAP_READ)) {
+    image = copy_upright(self, map.data);
+    gst_buffer_unmap(self->rgb.buffer, &map);
+  }
+  return image;
+}

@@ -1,0 +1,41 @@
+/* Keeps from a decoder the data that nobody would read. Only for a decoder that feeds one pad. */
+#pragma once
+
+#include "gst-plugin/encode/timing.h"
+
+typedef struct GstSvgThinner GstSvgThinner;
+
+/* Starts to watch the decoder's sink pad. Call it in that pad's streaming thread. */
+GstSvgThinner *gst_svg_thinner_new(GstPad *decoder, SvTime slice_duration,
+                                   gboolean transport_stream);
+void gst_svg_thinner_free(GstSvgThinner *thinner);
+
+gboolean gst_svg_thinner_watches(const GstSvgThinner *thinner, const GstPad *decoder);
+
+/* Nothing before this time is needed; with SV_TIME_END, nothing at all is decoded. */
+void gst_svg_thinner_skip_until(GstSvgThinner *thinner, SvTime time);
+
+typedef enum {
+  GST_SVG_FRAME_UNPLANNED, /* all frames around it are decoded */
+  GST_SVG_FRAME_PASSED,    /* decoded only for the sake of another */
+  GST_SVG_FRAME_SAMPLED,
+} GstSvgFrameUse;
+
+/* What a decoded frame is for. A sample's time is changed to the one that it stands for. */
+GstSvgFrameUse gst_svg_thinner_use_of(GstSvgThinner *thinner, SvTime *time);
+
+/* How far a stream has come. */
+typedef struct {
+  SvTime end;
+  SvTime longest_step; /* from one buffer to the next */
+  gint64 buffers;
+} GstSvgExtent;
+
+static inline void gst_svg_extent_add(GstSvgExtent *extent, SvTime end) {
+  if (extent->buffers++ > 0)
+    extent->longest_step = MAX(extent->longest_step, end - extent->end);
+  extent->end = MAX(extent->end, end);
+}
+
+/* That of the compressed stream since the last flush, dropped data included. */
+GstSvgExtent gst_svg_thinner_extent(GstSvgThinner *thinner);

@@ -1,0 +1,127 @@
+/* svgparse reads an index (.svx) and gives its records, as svgencode gave them.
+ *
+ *   gst-launch-1.0 -q filesrc location=a.svx ! svgparse \
+ *       ! dorilocalize query="chop the onion" location=- ! fakesink
+ */
+#include "gst-plugin/common/upstream.h"
+#include "gst-plugin/elements.h"
+#include "nn/timeline/index.h"
+
+#define INDEX_MEDIA_TYPE "application/x-svgraph-index"
+
+struct _GstSvgParse {
+  GstElement parent;
+  GstPad *sink, *src;
+  SvIndexReader *reader; /* from the first buffer on; under the stream lock */
+  gboolean failed;
+};
+
+G_DEFINE_FINAL_TYPE(GstSvgParse, gst_svg_parse, GST_TYPE_ELEMENT)
+
+static void begin(GstSvgParse *self) {
+  if (self->reader)
+    return;
+  self->reader = sv_index_reader_new();
+  self->failed = FALSE;
+  g_autoptr(GstCaps) caps = gst_caps_from_string(GST_SVG_ENCODED_CAPS ", live=(boolean)false");
+  gst_pad_set_caps(self->src, caps);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_pad_push_event(self->src, gst_event_new_segment(&segment));
+}
+
+static void fail(GstSvgParse *self, GError **error) {
+  gst_svg_upstream_name_input(self->sink, error);
+  gst_svg_post_failure(self, GST_MESSAGE_ERROR, *error);
+  self->failed = TRUE;
+}
+
+static GstFlowReturn gst_svg_parse_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
+  GstSvgParse *self = GST_SVG_PARSE(parent);
+  g_autoptr(GPtrArray) records = sv_record_array_new();
+  g_autoptr(GError) error = NULL;
+  begin(self);
+  GstMapInfo map;
+  if (gst_buffer_map(buffer, &map, GST_MAP_READ)) {
+    sv_index_reader_push(self->reader, map.data, map.size, records, &error);
+    gst_buffer_unmap(buffer, &map);
+  }
+  gst_buffer_unref(buffer);
+
+  GstFlowReturn flow = GST_FLOW_OK;
+  for (guint i = 0; i < records->len && flow == GST_FLOW_OK; i++)
+    flow = gst_pad_push(self->src, gst_svg_buffer_new(records->pdata[i]));
+  if (!error)
+    return flow;
+  fail(self, &error);
+  return GST_FLOW_ERROR;
+}
+
+static gboolean gst_svg_parse_sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+  GstSvgParse *self = GST_SVG_PARSE(parent);
+  g_autoptr(GError) error = NULL;
+  switch (GST_EVENT_TYPE(event)) {
+  case GST_EVENT_CAPS:
+  case GST_EVENT_SEGMENT:
+    gst_event_unref(event);
+    return TRUE;
+  case GST_EVENT_EOS:
+    begin(self);
+    if (!self->failed && !sv_index_reader_finish(self->reader, &error))
+      fail(self, &error);
+    break;
+  default:
+    break;
+  }
+  return gst_pad_event_default(pad, parent, event);
+}
+
+/* An index is read from its start: a seek in bytes would land inside a record. */
+static gboolean gst_svg_parse_src_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK)
+    return gst_pad_event_default(pad, parent, event);
+  gst_event_unref(event);
+  return FALSE;
+}
+
+static GstStateChangeReturn gst_svg_parse_change_state(GstElement *element,
+                                                       GstStateChange transition) {
+  GstStateChangeReturn result =
+      GST_ELEMENT_CLASS(gst_svg_parse_parent_class)->change_state(element, transition);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    g_clear_pointer(&GST_SVG_PARSE(element)->reader, sv_index_reader_free);
+  return result;
+}
+
+static void gst_svg_parse_class_init(GstSvgParseClass *klass) {
+  GST_ELEMENT_CLASS(klass)->change_state = gst_svg_parse_change_state;
+  gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, INDEX_MEDIA_TYPE);
+  gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ENCODED_CAPS);
+  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "SVGraph index parser",
+                                        "Codec/Parser", "Reads the records of an .svx file",
+                                        GST_SVG_AUTHOR);
+}
+
+static void gst_svg_parse_init(GstSvgParse *self) {
+  GstElement *element = GST_ELEMENT(self);
+  self->sink = gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
+  self->src = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
+  gst_pad_set_chain_function(self->sink, gst_svg_parse_chain);
+  gst_pad_set_event_function(self->sink, gst_svg_parse_sink_event);
+  gst_pad_set_event_function(self->src, gst_svg_parse_src_event);
+  gst_element_add_pad(element, self->sink);
+  gst_element_add_pad(element, self->src);
+}
+
+static void find_index(GstTypeFind *find, gpointer data) {
+  const guint size = strlen(SV_INDEX_MAGIC);
+  const guint8 *start = gst_type_find_peek(find, 0, size);
+  if (start && memcmp(start, SV_INDEX_MAGIC, size) == 0)
+    gst_type_find_suggest_empty_simple(find, GST_TYPE_FIND_MAXIMUM, INDEX_MEDIA_TYPE);
+}
+
+gboolean gst_svg_parse_register_type_finder(GstPlugin *plugin) {
+  g_autoptr(GstCaps) caps = gst_caps_new_empty_simple(INDEX_MEDIA_TYPE);
+  return gst_type_find_register(plugin, INDEX_MEDIA_TYPE, GST_RANK_PRIMARY, find_index, "svx", caps,
+                                NULL, NULL);
+}
