@@ -21,3 +21,6 @@ SvTimeline *sv_input_load(const char *input, const SvOptions *options, SvTracks 
 
 /* Whether an input is something to play, unlike a subtitle file or an index. */
 gboolean sv_input_is_media(const char *input);
+
+/* Refuses one subtitle file for several videos. */
+gboolean sv_inputs_check_options(const GPtrArray *inputs, const SvOptions *options, GError **error);

@@ -1,0 +1,186 @@
+#include "cli/inputs.h"
+
+#include "cli/console.h"
+#include "cli/loading.h"
+#include "nn/timeline/index.h"
+#include "nn/timeline/subtitles.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define TS_PACKET_SIZE 188
+
+typedef struct {
+  GPtrArray *inputs;
+  GHashTable *seen; /* files and folders, by device and inode; other inputs, by name */
+  gboolean failed;
+} Expansion;
+
+gboolean sv_input_is_media(const char *input) {
+  return sv_input_kind(input) == SV_INPUT_MEDIA;
+}
+
+/* TypeScript shares its suffixes with MPEG-TS. */
+static gboolean is_transport_stream(const char *path) {
+  FILE *file = fopen(path, "rbe");
+  if (!file)
+    return TRUE; /* loading it says what is wrong */
+  char start[2 * TS_PACKET_SIZE] = {0};
+  gboolean read = fread(start, 1, sizeof start, file) == sizeof start;
+  fclose(file);
+  return read && (memchr(start, 0, sizeof start) || memchr(start, 0xFF, sizeof start));
+}
+
+static gboolean is_named_as_media(const char *path) {
+  static const char suffixes[] =
+      ".3g2.3gp.aac.ac3.aif.aiff.amr.asf.avi.caf.dv.flac.flv.m2ts.m2v.m4a.m4b.m4v.mka.mkv.mov.mp2"
+      ".mp3.mp4.mpeg.mpg.mts.mxf.oga.ogg.ogv.opus.ts.vob.wav.webm.wma.wmv.";
+  const char *dot = strrchr(path, '.');
+  g_autofree char *suffix = g_ascii_strdown(dot ? dot : "?", -1);
+  g_autofree char *listed = g_strconcat(suffix, ".", NULL);
+  if (g_str_equal(suffix, ".ts") || g_str_equal(suffix, ".mts"))
+    return is_transport_stream(path);
+  return strstr(suffixes, listed) != NULL;
+}
+
+static gboolean is_new(Expansion *expansion, const GStatBuf *status) {
+  return g_hash_table_add(expansion->seen,
+                          g_strdup_printf("%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT,
+                                          (guint64)status->st_dev, (guint64)status->st_ino));
+}
+
+static int compare_paths(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Hidden files are passed over: among them are a Mac's "._a.mp4" and the trash. */
+static GPtrArray *list_folder(Expansion *expansion, const char *folder) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GDir) entries = g_dir_open(folder, 0, &error);
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  if (!entries) {
+    sv_complain("%s: the folder cannot be read; check its permissions", folder);
+    expansion->failed = TRUE;
+  }
+  for (const char *name; entries && (name = g_dir_read_name(entries));)
+    if (*name != '.')
+      g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+  g_ptr_array_sort(paths, compare_paths);
+  return paths;
+}
+
+static char *index_beside(const char *path) {
+  return g_strdup_printf("%.*s" SV_INDEX_SUFFIX, (int)(strrchr(path, '.') - path), path);
+}
+
+/* The files that would only repeat another: a video's subtitles, and an index made of either. */
+static GHashTable *find_companions(const GPtrArray *files) {
+  GHashTable *companions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < files->len; i++) {
+    const char *path = files->pdata[i];
+    if (sv_input_kind(path) != SV_INPUT_INDEX)
+      g_hash_table_add(companions, index_beside(path));
+    g_autoptr(GPtrArray) subtitles = sv_input_is_media(path) ? sv_subtitles_of(path) : NULL;
+    for (guint j = 0; subtitles && j < subtitles->len; j++)
+      g_hash_table_add(companions, g_strdup(subtitles->pdata[j]));
+  }
+  return companions;
+}
+
+/* Returns the number of inputs below the folder, counting those that were named before. */
+static guint add_folder(Expansion *expansion, const char *folder) {
+  g_autoptr(GPtrArray) paths = list_folder(expansion, folder);
+  g_autoptr(GPtrArray) files = g_ptr_array_new();
+  g_autoptr(GPtrArray) folders = g_ptr_array_new();
+  g_autoptr(GHashTable) named_before = g_hash_table_new(NULL, NULL);
+  guint count = 0;
+  for (guint i = 0; i < paths->len; i++) {
+    char *path = paths->pdata[i];
+    GStatBuf status;
+    if (g_stat(path, &status) != 0)
+      continue;
+    gboolean is_input =
+        S_ISREG(status.st_mode) && (!sv_input_is_media(path) || is_named_as_media(path));
+    if (is_input || S_ISDIR(status.st_mode)) {
+      g_ptr_array_add(is_input ? files : folders, path);
+      if (!is_new(expansion, &status))
+        g_hash_table_add(named_before, path);
+    }
+  }
+  g_autoptr(GHashTable) companions = find_companions(files);
+  for (guint i = 0; i < files->len; i++)
+    if (!g_hash_table_contains(companions, files->pdata[i]) &&
+        !g_hash_table_contains(named_before, files->pdata[i]))
+      g_ptr_array_add(expansion->inputs, g_strdup(files->pdata[i]));
+  for (guint i = 0; i < folders->len; i++)
+    count += g_hash_table_contains(named_before, folders->pdata[i])
+                 ? 1
+                 : add_folder(expansion, folders->pdata[i]);
+  return count + files->len;
+}
+
+static void add_argument(Expansion *expansion, const char *argument) {
+  g_autofree char *path = sv_input_path(argument);
+  g_autoptr(GError) error = NULL;
+  GStatBuf status;
+  if (!path) {
+    if (g_hash_table_add(expansion->seen, g_strdup(argument)))
+      g_ptr_array_add(expansion->inputs, g_strdup(argument));
+  } else if (g_stat(path, &status) != 0) {
+    sv_check_regular_file(path, &error);
+  } else if (!is_new(expansion, &status)) {
+    return;
+  } else if (!S_ISDIR(status.st_mode)) {
+    g_ptr_array_add(expansion->inputs, g_strdup(argument));
+  } else {
+    guint first = expansion->inputs->len;
+    if (add_folder(expansion, path) == 0)
+      sv_fail(&error, SV_ERROR_INPUT,
+              "%s: has no video, audio, subtitle or index file; check the path", argument);
+    if (expansion->inputs->len > first)
+      qsort(expansion->inputs->pdata + first, expansion->inputs->len - first, sizeof(char *),
+            compare_paths);
+  }
+  if (error) {
+    sv_report_error(error);
+    expansion->failed = TRUE;
+  }
+}
+
+GPtrArray *sv_inputs_expand(const char *const *arguments, gboolean *failed) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Expansion expansion = {g_ptr_array_new_with_free_func(g_free), seen};
+  for (; *arguments; arguments++)
+    add_argument(&expansion, *arguments);
+  if (expansion.failed)
+    *failed = TRUE;
+  return expansion.inputs;
+}
+
+SvTimeline *sv_input_load(const char *name, const SvOptions *options, SvTracks tracks,
+                          GError **error) {
+  g_autoptr(SvInput) input = sv_input_open(name, options, tracks, NULL, error);
+  g_autoptr(SvTimeline) timeline = input ? sv_timeline_new() : NULL;
+  g_autoptr(GError) cause = NULL;
+  if (!input || sv_input_fill(input, options, timeline, &cause))
+    return g_steal_pointer(&timeline);
+  gboolean has_records = FALSE;
+  for (int track = 0; track < SV_TRACK_COUNT; track++)
+    has_records |= sv_timeline_records(timeline, track).count > 0;
+  gboolean cut_short = has_records && g_error_matches(cause, SV_ERROR, SV_ERROR_DAMAGED);
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return cut_short ? g_steal_pointer(&timeline) : NULL;
+}
+
+gboolean sv_inputs_check_options(const GPtrArray *inputs, const SvOptions *options,
+                                 GError **error) {
+  guint videos = 0;
+  for (guint i = 0; i < inputs->len; i++)
+    videos += sv_input_is_media(inputs->pdata[i]);
+  if (videos > 1 && options->subtitles && !g_str_equal(options->subtitles, "none"))
+    return sv_fail(error, SV_ERROR_INPUT,
+                   "%s: one subtitle file cannot serve %u videos; put each video's beside it, as "
+                   "a.srt for a.mp4",
+                   options->subtitles, videos);
+  return TRUE;
+}

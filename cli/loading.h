@@ -1,0 +1,56 @@
+/* One input: what it is, what the cache has of it, and encoding the rest. */
+#pragma once
+
+#include "cli/options.h"
+#include "nn/timeline/cache.h"
+#include "nn/timeline/timeline.h"
+
+typedef enum {
+  SV_INPUT_MEDIA,
+  SV_INPUT_SUBTITLES,
+  SV_INPUT_INDEX,
+} SvInputKind;
+
+SvInputKind sv_input_kind(const char *name);
+
+/* The path of an input on this machine, which may be named by a file: URI; NULL for another URI. */
+char *sv_input_path(const char *name);
+
+typedef struct {
+  char *name, *path;
+  SvInputKind kind;
+  char *subtitles; /* the file that the speech track is made from, or NULL */
+  char *cache;     /* the folder, or NULL if it is not used */
+  SvTracks tracks; /* those wanted, as far as this kind of input has them */
+  SvTime slice_duration;
+  /* Of the tracks that can be cached: a stream's cannot. */
+  SvIdentities identities;
+} SvInput;
+
+/* Finding out whether a new video is in the cache takes reading all of it. With a `budget` of
+ * bytes, which is reduced by what is read, a video that exceeds it is taken to be absent. */
+SvInput *sv_input_open(const char *name, const SvOptions *options, SvTracks tracks, gint64 *budget,
+                       GError **error);
+void sv_input_free(SvInput *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvInput, sv_input_free)
+
+/* The file that holds a whole track, if there is one: the cache's entry, or the index itself. */
+char *sv_input_track_path(const SvInput *input, SvTrack track);
+
+/* Adds what is stored of start to end to a timeline, and returns the tracks that are whole and
+ * sound. Only an index gives an error: a damaged cache entry counts as missing. */
+SvTracks sv_input_read(const SvInput *input, SvTime start, SvTime end, SvTimeline *timeline,
+                       GError **error);
+
+/* Called with the share of an input that is done; negative if that is unknown. */
+typedef void (*SvInputProgress)(double done, void *data);
+
+/* Encodes some tracks into the cache, and into a timeline unless that is NULL. */
+gboolean sv_input_encode(const SvInput *input, const SvOptions *options, SvTracks tracks,
+                         SvTimeline *timeline, SvInputProgress progress, void *data,
+                         GError **error);
+
+/* Loads all of the input's tracks, encoding what is not stored, with progress on a terminal. After
+ * a failure the timeline has what could be read. */
+gboolean sv_input_fill(const SvInput *input, const SvOptions *options, SvTimeline *timeline,
+                       GError **error);
