@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#define X(name, otherwise) (g_getenv(name) ? atof(g_getenv(name)) : otherwise)
 /* A row that has less of a token's attention than this is better left to a pause. */
-#define LEAST_ATTENTION (float)X("X_LEAST", 0.02F)
+#define LEAST_ATTENTION 0.02F
 
 #define MOMENT_ROWS 10
 

@@ -6,6 +6,8 @@
 /* Text that Whisper hears draws its attention to one moment, and text that it invents does not.
  * The mean focus of a segment is about 0.5 for speech, 0.3 in translation and 0.1 for music. */
 #define SV_LEAST_FOCUS 0.2F
+/* A window with a sentence in it has a lower probability of no speech, even under music. */
+#define SV_DOUBT 0.1F
 
 typedef struct {
   int id;

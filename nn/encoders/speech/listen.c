@@ -1,15 +1,12 @@
 #include "nn/encoders/speech/listen.h"
 
-#include <stdio.h>
-
-#define X(name, otherwise) (g_getenv(name) ? atof(g_getenv(name)) : otherwise)
 /* All in frames. Whisper holds back a sentence that runs to the very end of its window. */
-#define LONGEST_WINDOW (int)X("X_WINDOW", 2900)
+#define LONGEST_WINDOW 2900
 /* A window ends at the best pause within this distance of its ideal end. */
 #define CUT_RANGE (LONGEST_WINDOW / 8)
 #define PAUSE_WIDTH 60
 /* Sound between words is heard again if there is this much of it. */
-#define LEAST_MISSED (int)X("X_MISSED", 150)
+#define LEAST_MISSED 150
 /* A word's sound may reach this far beyond the frames that it attended to. */
 #define WORD_MARGIN 30
 
@@ -55,6 +52,17 @@ static void queue_if_missed(Stretch *stretch, Span span, const SvHeardWord *befo
   g_array_append_val(stretch->spans, gap);
 }
 
+/* Whisper may give up on a window that starts with music, though it knows that speech follows. */
+static void queue_halves(Stretch *stretch, Span span) {
+  int third = (span.end - span.start) / 3;
+  if (third < LEAST_MISSED)
+    return;
+  int middle = sv_voice_find_pause(stretch->frames, stretch->count, span.start + third,
+                                   span.end - third, PAUSE_WIDTH);
+  Span halves[] = {{span.start, middle, 1}, {middle, span.end, 1}};
+  g_array_append_vals(stretch->spans, halves, G_N_ELEMENTS(halves));
+}
+
 static void count_language(SvListener *listener, int language, guint words) {
   listener->words_in[language] += words;
   if (listener->words_in[language] > listener->words_in[listener->decoding.language])
@@ -62,15 +70,18 @@ static void count_language(SvListener *listener, int language, guint words) {
 }
 
 static void take_transcript(Stretch *stretch, Span span, const SvTranscript *transcript) {
+  /* What was passed over once is taken only if it is plainly speech. */
+  if (span.round > 0 && transcript->no_speech > 2 * SV_DOUBT)
+    return;
   guint first = stretch->words->len;
-  if (g_getenv("X_DEBUG"))
-    fprintf(stderr, "WIN %.2f-%.2f round %d ns=%.2f tokens %d\n", span.start / 100.0,
-            span.end / 100.0, span.round, transcript->no_speech, transcript->count);
   sv_transcript_words(transcript, &stretch->listener->whisper->vocabulary, span.start,
                       stretch->words);
   guint count = stretch->words->len - first;
-  if (count == 0)
+  if (count == 0) {
+    if (span.round == 0 && transcript->no_speech < SV_DOUBT / 2)
+      queue_halves(stretch, span);
     return;
+  }
   count_language(stretch->listener, transcript->language, count);
 
   const SvHeardWord *words = &g_array_index(stretch->words, SvHeardWord, first);

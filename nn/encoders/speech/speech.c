@@ -16,8 +16,8 @@
 
 /* Live input is heard again after every LIVE_STEP. Its words are final up to the last end of a
  * sentence that is LIVE_MARGIN old, or wherever they stop once LIVE_LONGEST are waiting. */
-#define LIVE_STEP 100
-#define LIVE_MARGIN 50
+#define LIVE_STEP 80
+#define LIVE_MARGIN 40
 #define LIVE_LONGEST 1200
 #define LIVE_SILENCE 80
 

@@ -137,9 +137,8 @@ gboolean sv_vocabulary_load(SvVocabulary *vocabulary, const char *folder, GError
   JsonNode *suppressed = json_object_get_member(json, "suppress_tokens");
   for (guint i = 0; element(suppressed, i); i++) {
     int token = token_of(element(suppressed, i));
-    if (token >= 0 && token < count &&
-        (g_getenv("X_SUPPRESS") || (!sv_piece_opens_description(vocabulary->pieces[token]) &&
-                                    !strpbrk(vocabulary->pieces[token], ")]"))))
+    if (token >= 0 && token < count && !sv_piece_opens_description(vocabulary->pieces[token]) &&
+        !strpbrk(vocabulary->pieces[token], ")]"))
       vocabulary->penalties[token] = -INFINITY;
   }
   return TRUE;

@@ -2,16 +2,16 @@
 
 #include "nn/encoders/model.h"
 
-#define X(name, otherwise) (g_getenv(name) ? atof(g_getenv(name)) : otherwise)
 #define KERNEL 3
 /* In log10 of power: the range that the network sees, and the least peak. Quieter audio is raised.
  */
 #define DYNAMIC_RANGE 8.0F
 #define LEAST_PEAK 0.0F
 
-/* After the audio come this many rows of silence, and then one of every SILENCE_STRIDE. */
-#define SILENT_ROWS (int)X("X_ROWS", 50)
-#define SILENCE_STRIDE (int)X("X_STRIDE", 16)
+/* After the audio come this many rows of silence, and then one of every SILENCE_STRIDE. That is as
+ * accurate as all of them; with none, Whisper misses the end and loops. */
+#define SILENT_ROWS 50
+#define SILENCE_STRIDE 16
 
 /* The file has [out, in, tap], and the convolution takes [out, tap, in]. */
 static SvWeights *load_convolution(SvStore *store, int out, int in, const char *name) {
@@ -135,10 +135,9 @@ SvTensor *sv_whisper_encode(const SvWhisper *whisper, SvRun *run, SvAudioWindow 
       whole ? SV_WINDOW_ROWS : MIN(window.count / SV_FRAMES_PER_ROW + SILENT_ROWS, SV_WINDOW_ROWS);
   int *sources = sv_run_scratch_new(run, int, SV_WINDOW_ROWS);
   int *positions = sv_run_scratch_new(run, int, SV_WINDOW_ROWS);
-  int rows = 0, stride = SILENCE_STRIDE, tail = X("X_TAIL", 0);
+  int rows = 0;
   for (int position = 0; position < SV_WINDOW_ROWS; position++) {
-    if (position >= dense && (SV_WINDOW_ROWS - 1 - position) % stride != 0 &&
-        position < SV_WINDOW_ROWS - tail)
+    if (position >= dense && (SV_WINDOW_ROWS - 1 - position) % SILENCE_STRIDE != 0)
       continue;
     /* Silence convolves to the same row everywhere but at the very end. */
     sources[rows] = position == SV_WINDOW_ROWS - 1 ? dense - 1

@@ -1,10 +1,8 @@
 #include "nn/encoders/speech/words.h"
 
-#include <stdio.h>
-
-/* Text that is this unlikely is believed only if Whisper has no doubt that somebody speaks. */
-#define UNLIKELY -1.0F
-#define DOUBT 0.1F
+/* If Whisper doubts that anybody speaks, text that is this unlikely needs this much focus. */
+#define UNLIKELY (-1.0F)
+#define CLEAR_FOCUS 0.4F
 /* This many words in a row with less support repeat or embellish what was said. */
 #define LEAST_SUPPORT 0.1F
 #define UNSUPPORTED_RUN 3
@@ -68,9 +66,8 @@ static gboolean is_invented(const Reader *reader, int first, int last) {
       spoken++;
     }
   }
-  if (g_getenv("X_DEBUG")) { fprintf(stderr, "  SEG %.2f ns=%.2f lp=%.2f foc=%.2f n=%d %s <%.2f>", reader->offset / 100.0, reader->transcript->no_speech, log_probability, focus/MAX(spoken,1), spoken, reader->vocabulary->settings.languages[reader->transcript->language].code, (reader->transcript->tokens[first-1].id - reader->vocabulary->settings.first_time) * 0.02); for (int i = first; i < last; i++) fprintf(stderr, reader->transcript->tokens[i].end && reader->transcript->tokens[i].support < 0.2 ? "%s{%.0f/%.0f}" : "%s", piece_at(reader, i), 100*reader->transcript->tokens[i].support, 100*reader->transcript->tokens[i].focus); fprintf(stderr, "\n"); }
-  return focus < SV_LEAST_FOCUS * (float)spoken ||
-         (log_probability < UNLIKELY && reader->transcript->no_speech > DOUBT);
+  gboolean doubtful = log_probability < UNLIKELY && reader->transcript->no_speech > SV_DOUBT;
+  return focus < (doubtful ? CLEAR_FOCUS : SV_LEAST_FOCUS) * (float)spoken;
 }
 
 static void add_segment(const Reader *reader, int first, int last) {
