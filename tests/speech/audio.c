@@ -15,8 +15,7 @@ void sv_test_audio_add_voice(GArray *audio, const char *name, float gain) {
   g_autofree char *path = g_test_build_filename(G_TEST_DIST, "speech", file, NULL);
   g_autofree char *bytes = NULL;
   gsize count;
-  g_assert_true(
-      g_file_get_contents(path, &bytes, &count, NULL));
+  g_assert_true(g_file_get_contents(path, &bytes, &count, NULL));
   for (gsize i = 0; i < count; i++) {
     double companded = (gint8)bytes[i] / 127.0;
     float sample = gain * (float)copysign((pow(256, fabs(companded)) - 1) / 255, companded);

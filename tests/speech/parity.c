@@ -70,7 +70,8 @@ static void assert_encoded(SvRun *run, SvTensor *encoded, SvPrecision precision)
   const float *actual = sv_tensor_read(run, encoded, NULL);
   double mean = 0, least = 1;
   for (int row = 0; row < rows; row++) {
-    double cosine = sv_test_cosine(actual + row * ROW_STRIDE * width, expected + row * width, width);
+    double cosine =
+        sv_test_cosine(actual + row * ROW_STRIDE * width, expected + row * width, width);
     mean += cosine / rows;
     least = MIN(least, cosine);
   }
@@ -90,7 +91,8 @@ static void assert_decoded(const SvWhisper *whisper, SvRun *run, SvTensor *encod
   sv_decoder_state_start(&state, &whisper->decoder, run, encoded);
   for (int step = 0; step < steps; step++) {
     int token = (int)tokens[step];
-    SvTensor *output = sv_whisper_step(whisper, run, &(SvDecoderState *){&state}, &token, 1, step, NULL);
+    SvTensor *output =
+        sv_whisper_step(whisper, run, &(SvDecoderState *){&state}, &token, 1, step, NULL);
     const float *scores = sv_tensor_read(run, output, NULL);
     int kept = (output->cols + TOKEN_STRIDE - 1) / TOKEN_STRIDE;
     g_autofree float *actual = g_new(float, kept);
@@ -120,7 +122,8 @@ static void test_tokens(void) {
 
   int count;
   g_autofree float *tokens = expected_values("tokens", &count);
-  g_assert_cmpint(whisper->vocabulary.settings.languages[transcript.language].token, ==, (int)tokens[1]);
+  g_assert_cmpint(whisper->vocabulary.settings.languages[transcript.language].token, ==,
+                  (int)tokens[1]);
   g_assert_cmpint(transcript.count, ==, count - PROMPT_LENGTH - 1);
   for (int i = 0; i < transcript.count; i++)
     g_assert_cmpint(transcript.tokens[i].id, ==, (int)tokens[PROMPT_LENGTH + i]);
@@ -128,7 +131,8 @@ static void test_tokens(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_autofree char *path = g_test_build_filename(G_TEST_DIST, "speech", "reference.safetensors", NULL);
+  g_autofree char *path =
+      g_test_build_filename(G_TEST_DIST, "speech", "reference.safetensors", NULL);
   reference = sv_safetensors_open(path, NULL);
   frames = g_array_new(FALSE, FALSE, sizeof(SvSpeechFrame));
   analyse_audio();

@@ -114,7 +114,8 @@ static const SvToken *piece_at(const Text *text, int index) {
 static int find_loop(const Text *text) {
   for (int period = 1; period * LOOP_TURNS <= text->count; period++) {
     int second = text->count;
-    while (second > period && piece_at(text, second - 1)->id == piece_at(text, second - 1 - period)->id)
+    while (second > period &&
+           piece_at(text, second - 1)->id == piece_at(text, second - 1 - period)->id)
       second--;
     if (text->count - second + period >= MAX(period * LOOP_TURNS, LOOP_PIECES))
       return second;

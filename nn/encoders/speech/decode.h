@@ -27,9 +27,9 @@ typedef struct {
 } SvTranscript;
 
 typedef struct {
-  int language;       /* the one that is expected */
-  gboolean detect;    /* another may be chosen, on clear evidence */
-  gboolean translate; /* into English */
+  int language;           /* the one that is expected */
+  gboolean detect;        /* another may be chosen, on clear evidence */
+  gboolean translate;     /* into English */
   gboolean whole_context; /* as for sv_whisper_encode() */
 } SvDecodeOptions;
 

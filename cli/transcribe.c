@@ -1,0 +1,122 @@
+/* svgraph transcribe: what is said, as text or as subtitles. */
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "nn/results/text.h"
+
+/* As subtitlers have it: at most two lines of this many characters, shown for at most this long. */
+#define LINE_CHARACTERS 42
+#define LONGEST_CUE (7 * SV_SECOND)
+
+static char *format;
+static gboolean translate;
+
+static const GOptionEntry entries[] = {
+    {"format", 0, 0, G_OPTION_ARG_STRING, &format, "A sentence a line (the default), or subtitles",
+     "text|srt|vtt"},
+    {"translate", 0, 0, G_OPTION_ARG_NONE, &translate, "Translate other languages into English"},
+    G_OPTION_ENTRY_NULL};
+
+/* With a space after each word. */
+static glong characters(const SvWord *words, int count) {
+  glong total = 0;
+  for (int i = 0; i < count; i++)
+    total += g_utf8_strlen(words[i].text, -1) + 1;
+  return total;
+}
+
+/* The number of words, at least one, that come closest to the first of `parts` equal parts. */
+static int first_part(const SvWord *words, int count, glong parts) {
+  glong share = characters(words, count) / parts;
+  int taken = 1;
+  while (taken < count && characters(words, taken) + characters(words, taken + 1) <= 2 * share)
+    taken++;
+  return taken;
+}
+
+static gboolean fits_a_cue(const SvWord *words, int count) {
+  int upper = first_part(words, count, 2);
+  return MAX(characters(words, upper), characters(words + upper, count - upper)) <=
+             LINE_CHARACTERS + 1 &&
+         words[count - 1].end - words[0].start <= LONGEST_CUE;
+}
+
+static int words_in_next_cue(const SvWord *words, int count) {
+  int taken = count;
+  for (glong parts = 2; taken > 1 && !fits_a_cue(words, taken); parts++)
+    taken = first_part(words, count, parts);
+  return taken;
+}
+
+static void print_cue(const SvWord *words, int count, gboolean vtt, int number) {
+  int upper = characters(words, count) > LINE_CHARACTERS + 1 ? first_part(words, count, 2) : count;
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < count; i++)
+    g_string_append_printf(text, "%s%s", i == 0 ? "" : i == upper ? "\n" : " ", words[i].text);
+  if (vtt) {
+    g_string_replace(text, "&", "&amp;", 0);
+    g_string_replace(text, "<", "&lt;", 0);
+    g_string_replace(text, ">", "&gt;", 0);
+  } else {
+    sv_print("%d\n", number);
+  }
+  g_autofree char *start = sv_text_timestamp(words[0].start, vtt ? '.' : ',');
+  g_autofree char *end = sv_text_timestamp(words[count - 1].end, vtt ? '.' : ',');
+  sv_print("%s --> %s\n%s\n\n", start, end, text->str);
+}
+
+static void print_subtitles(SvRecords sentences, gboolean vtt) {
+  if (vtt)
+    sv_print("WEBVTT\n\n");
+  for (int i = 0, number = 1; i < sentences.count; i++) {
+    const SvRecord *sentence = sentences.items[i];
+    for (int first = 0, taken; first < sentence->word_count; first += taken) {
+      taken = words_in_next_cue(sentence->words + first, sentence->word_count - first);
+      print_cue(sentence->words + first, taken, vtt, number++);
+    }
+  }
+}
+
+static void print_text(SvRecords sentences) {
+  for (int i = 0; i < sentences.count; i++) {
+    g_autofree char *text = sv_record_text(sentences.items[i]);
+    sv_print("%s\n", text);
+  }
+}
+
+static SvExit run(const SvOptions *given) {
+  SvOptions options = *given;
+  options.encoder.keep_language = !translate;
+  const char *input = options.arguments[0];
+  g_autoptr(GError) error = NULL;
+  g_autoptr(SvTimeline) timeline =
+      sv_input_load(input, &options, SV_TRACK_BIT(SV_TRACK_SPEECH), &error);
+  if (!timeline)
+    return sv_report_error(error);
+
+  SvRecords sentences = sv_timeline_records(timeline, SV_TRACK_SPEECH);
+  if (!format || g_str_equal(format, "text"))
+    print_text(sentences);
+  else
+    print_subtitles(sentences, g_str_equal(format, "vtt"));
+  if (error)
+    return sv_report_error(error);
+  if (sentences.count == 0)
+    sv_note("%s: no speech was found", input);
+  return SV_EXIT_OK;
+}
+
+const SvCommand sv_command_transcribe = {
+    .name = "transcribe",
+    .arguments = "INPUT",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .summary = "Write out what is said",
+    .usage =
+        "If the input has subtitles, their words are used; --subtitles none listens instead.\n\n"
+        "Examples:\n"
+        "  svgraph transcribe howto.mp4\n"
+        "  svgraph transcribe --translate --format srt receta.mp4 > english.srt",
+    .entries = entries,
+    .groups = SV_OPTIONS_COMPUTE | SV_OPTIONS_SPEECH,
+    .run = run,
+};
