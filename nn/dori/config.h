@@ -1,0 +1,38 @@
+/* The settings of a moments head. Presets, --set and a head's metadata all write them by name. */
+#pragma once
+
+#include "nn/tensor/safetensors.h"
+
+typedef struct {
+  /* The widths of the inputs, which come from the data; 0 for an input that is not used. */
+  int word_width, activity_width, box_width, narration_width;
+
+  int width;  /* of every node; each direction of a GRU has half */
+  int rounds; /* of message passing */
+  /* The ablations of the paper's Table 2 turn these off. */
+  gboolean graph, node_types, humans, objects, language_attention;
+  float spatial_loss;
+
+  gboolean matches;      /* match channels join the activity node, which also skips the graph */
+  gboolean presence;     /* outputs for "in the moment" and "occurs at all" */
+  gboolean expected_iou; /* decode by expected IoU, from unrounded targets; otherwise by argmax */
+  float typical_steps;   /* the scale of the prior on a span's length */
+  float dropout, input_dropout;
+  float step_seconds; /* of a head that reads timelines; feature files bring their own */
+
+  /* Training */
+  int epochs, batch_size;
+  float rate, bias_rate_factor, weight_decay, clip_norm;
+  gboolean decoupled_decay;
+  int rate_period;   /* epochs between steps of the rate; 0 for a cosine */
+  float rate_factor; /* at each step */
+} SvDoriConfig;
+
+/* "default" or "paper". */
+gboolean sv_dori_config_preset(SvDoriConfig *config, const char *name, GError **error);
+
+/* Applies settings such as "rounds=2,humans=no". */
+gboolean sv_dori_config_apply(SvDoriConfig *config, const char *settings, GError **error);
+
+/* Every setting, in the form that sv_dori_config_apply() reads. */
+char *sv_dori_config_to_string(const SvDoriConfig *config);

@@ -1,0 +1,82 @@
+/* What the network reads: one query and one stretch of video, on the host.
+ * M is the number of words and T the number of steps. */
+#pragma once
+
+#include "nn/base/base.h"
+
+/* What is known of each step, and how well the whole query matches there. A stored head depends on
+ * the meaning and order of the channels in this file: a change needs a new format version. */
+typedef enum {
+  SV_CHANNEL_POSITION,
+  SV_CHANNEL_LENGTH,
+  SV_CHANNEL_QUERY_BREVITY,
+  SV_CHANNEL_QUERY_RARITY,
+
+  SV_CHANNEL_HAS_SPEECH,
+  SV_CHANNEL_SPEAKING,
+  SV_CHANNEL_SENTENCE_STARTS,
+  SV_CHANNEL_SENTENCE_ENDS,
+  SV_CHANNEL_SENTENCE_NOVELTY, /* how unlike the sentence before is one that starts here */
+  SV_CHANNEL_TOPIC_CHANGE,
+  SV_CHANNEL_SENTENCE,
+  SV_CHANNEL_SENTENCE_STANDARD, /* in standard deviations of the stretch */
+  SV_CHANNEL_SENTENCE_SHARE,    /* relative to the best of the stretch */
+  SV_CHANNEL_SENTENCE_BEST,
+  SV_CHANNEL_PASSAGE_NARROW, /* the mean of the words around the step */
+  SV_CHANNEL_PASSAGE_WIDE,
+  SV_CHANNEL_PASSAGE_SHARE,
+  SV_CHANNEL_WORD_PAIRS,
+
+  SV_CHANNEL_HAS_PICTURE,
+  SV_CHANNEL_PICTURE,
+  SV_CHANNEL_PICTURE_SHARE,
+  SV_CHANNEL_PICTURE_MEAN,
+  SV_CHANNEL_PICTURE_AROUND, /* a mean in which the pictures that look like this one weigh most */
+  SV_CHANNEL_LIKE_BEST_PICTURE,
+  SV_CHANNEL_CUT_BEFORE,
+  SV_CHANNEL_CUT_AFTER,
+  SV_CHANNEL_SCENE_CHANGE, /* how unlike all pictures just before are all those just after */
+  SV_CHANNEL_HAS_OBJECTS,
+  SV_CHANNEL_COUNT,
+} SvChannel;
+
+/* How well one word of the query matches at a step. */
+typedef enum {
+  SV_MATCH_SOFT,
+  SV_MATCH_SOFT_NEAR,
+  SV_MATCH_SOFT_FAR,
+  SV_MATCH_SOFT_ANYWHERE,
+  SV_MATCH_SOFT_SHARE,
+  SV_MATCH_EXACT,
+  SV_MATCH_EXACT_NEAR,
+  SV_MATCH_EXACT_FAR,
+  SV_MATCH_EXACT_ANYWHERE,
+  SV_MATCH_EXACT_SHARE, /* of all the word's mentions */
+  SV_MATCH_EXACT_FIRST,
+  SV_MATCH_LABEL,
+  SV_MATCH_COUNT,
+} SvWordMatch;
+
+/* The words' matches are averaged under each of these, and under each language head. */
+typedef enum {
+  SV_WEIGHT_RARITY,      /* in the language */
+  SV_WEIGHT_SPECIFICITY, /* in the language and in this stretch */
+  SV_WEIGHT_COUNT,
+} SvWordWeight;
+
+typedef struct {
+  int word_count, step_count;
+  const float *words;     /* [M, word_width] */
+  const float *activity;  /* [T, activity_width], or NULL */
+  const float *narration; /* [T, narration_width], or NULL */
+
+  int box_count;
+  const float *boxes;       /* [box_count, box_width], in order of their steps */
+  const int *box_steps;     /* [box_count] */
+  const guint8 *box_humans; /* [box_count] */
+
+  /* For a head with match channels. */
+  const float *channels;     /* [T, SV_CHANNEL_COUNT] */
+  const float *word_matches; /* [T, SV_MATCH_COUNT, M] */
+  const float *word_weights; /* [M, SV_WEIGHT_COUNT]; each column sums to 1 */
+} SvDoriInput;

@@ -1,0 +1,97 @@
+#include "nn/dori/loss.h"
+
+#include <math.h>
+
+#define SPATIAL_EPSILON 1e-12F
+#define INSIDE_WEIGHT 0.05F /* for each step */
+
+/* A value for each step of the batch, but for `present`, which has one for each input. */
+typedef struct {
+  float *start, *end, *outside, *inside, *temperature, *present;
+} Labels;
+
+/* 0.25, 0.5, 0.25 around a whole position. What falls outside is dropped, as in the authors' code,
+ * or else goes to the nearest step. */
+static void add_peak(float *labels, int count, double position, float weight, gboolean keep_all) {
+  for (int t = (int)floor(position) - 1; t <= (int)floor(position) + 2; t++)
+    if (keep_all || (t >= 0 && t < count))
+      labels[CLAMP(t, 0, count - 1)] += weight * (float)(2 - fabs(t - position)) / 4;
+}
+
+static void label_span(const SvDoriConfig *config, Labels own, int count, SvSpan span, float weight) {
+  double first = span.start, last = MAX(span.end - 1, span.start), beyond = span.end;
+  if (!config->expected_iou) {
+    first = MIN(floor(span.start), count - 1);
+    last = beyond = MIN(floor(span.end), count - 1);
+  }
+  add_peak(own.start, count, first, weight, config->expected_iou);
+  add_peak(own.end, count, last, weight, config->expected_iou);
+  for (int t = MAX(0, (int)first); t < count && t < beyond; t++) {
+    own.outside[t] = 0;
+    own.inside[t] = MAX(own.inside[t], (float)(MIN(span.end, t + 1) - MAX(span.start, t)));
+  }
+}
+
+static Labels make_labels(const SvDoriConfig *config, SvRun *run, const SvDoriInput *inputs,
+                          const SvDoriTarget *targets, SvSegments steps) {
+  gsize total = steps.offsets[steps.count];
+  float *all = sv_run_scratch_new(run, float, 5 * total + steps.count);
+  Labels labels = {all, all + total, all + 2 * total, all + 3 * total, all + 4 * total, all + 5 * total};
+  for (int i = 0; i < steps.count; i++) {
+    int first = steps.offsets[i];
+    Labels own = {labels.start + first, labels.end + first, labels.outside + first, labels.inside + first};
+    labels.present[i] = targets[i].count > 0;
+    for (int t = 0; t < inputs[i].step_count; t++) {
+      own.outside[t] = labels.present[i];
+      labels.temperature[first + t] = sqrtf(inputs[i].word_count);
+    }
+    for (int k = 0; k < targets[i].count; k++)
+      label_span(config, own, inputs[i].step_count, targets[i].spans[k], 1.0F / targets[i].count);
+  }
+  return labels;
+}
+
+static SvTensor *times(SvRun *run, SvTensor *column, const float *factors) {
+  return sv_mul(run, column, sv_tensor_new(run, column->rows, 1, factors));
+}
+
+/* KL(target || prediction): the direction of the authors' code, not of the paper's equation 12. */
+static SvTensor *divergence(SvRun *run, const float *target, SvTensor *log_prediction) {
+  float negative_entropy = 0;
+  for (int t = 0; t < log_prediction->rows; t++)
+    negative_entropy += target[t] > 0 ? target[t] * logf(target[t]) : 0;
+  return sv_scale(run, sv_total(run, times(run, log_prediction, target)), -1, negative_entropy);
+}
+
+static SvTensor *spatial_loss(SvRun *run, const SvDoriOutput *output, const Labels *labels) {
+  SvTensor *temperature = sv_tensor_new(run, output->spatial->rows, 1, labels->temperature);
+  SvTensor *logits = sv_div(run, output->spatial, temperature);
+  SvTensor *shares = sv_apply(run, sv_log_softmax_segments(run, logits, output->steps), SV_EXP);
+  SvTensor *rest = sv_scale(run, times(run, shares, labels->outside), -1, 1);
+  SvTensor *logarithms = sv_apply(run, sv_scale(run, rest, 1, SPATIAL_EPSILON), SV_LOG);
+  return sv_scale(run, sv_total(run, logarithms), -1, 0);
+}
+
+static SvTensor *cross_entropy(SvRun *run, SvTensor *logits, const float *truth) {
+  SvTensor *softplus = sv_apply(run, logits, SV_SOFTPLUS);
+  return sv_total(run, sv_sub(run, softplus, times(run, logits, truth)));
+}
+
+static SvTensor *add_weighted(SvRun *run, SvTensor *sum, SvTensor *term, float weight) {
+  return sv_add(run, sum, sv_scale(run, term, weight, 0));
+}
+
+SvTensor *sv_dori_loss(const SvDori *dori, SvRun *run, const SvDoriInput *inputs,
+                       const SvDoriTarget *targets, int count) {
+  SvDoriOutput output = sv_dori_forward(dori, run, inputs, count);
+  Labels labels = make_labels(&dori->config, run, inputs, targets, output.steps);
+  SvTensor *sum = divergence(run, labels.start, output.log_start);
+  sum = sv_add(run, sum, divergence(run, labels.end, output.log_end));
+  if (dori->config.spatial_loss > 0)
+    sum = add_weighted(run, sum, spatial_loss(run, &output, &labels), dori->config.spatial_loss);
+  if (output.presence) {
+    sum = add_weighted(run, sum, cross_entropy(run, output.inside, labels.inside), INSIDE_WEIGHT);
+    sum = sv_add(run, sum, cross_entropy(run, output.presence, labels.present));
+  }
+  return sv_scale(run, sum, 1.0F / count, 0);
+}

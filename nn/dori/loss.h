@@ -1,0 +1,14 @@
+/* DORi's KL and spatial losses, and those of the outputs for presence. */
+#pragma once
+
+#include "nn/dori/spans.h"
+
+/* Where an input's query happens, in steps. A count of 0 says that it does not. */
+typedef struct {
+  int count;
+  const SvSpan *spans;
+} SvDoriTarget;
+
+/* The mean over the inputs: [1, 1]. */
+SvTensor *sv_dori_loss(const SvDori *dori, SvRun *run, const SvDoriInput *inputs,
+                       const SvDoriTarget *targets, int count);

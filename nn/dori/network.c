@@ -1,0 +1,297 @@
+#include "nn/dori/network.h"
+
+#include "nn/dori/stored.h"
+
+#include <string.h>
+
+#define KIND "moments"
+#define WEIGHTINGS (SV_WEIGHT_COUNT + SV_RELATION_COUNT)
+#define MATCH_WIDTH (SV_CHANNEL_COUNT + SV_MATCH_COUNT * WEIGHTINGS)
+
+/* Weights */
+
+static SvWeights *load_embedding(SvDori *dori, int in, gboolean bias, const char *name) {
+  return in ? sv_store_linear(dori->store, dori->config.width, in, bias, "embed.%s", name) : NULL;
+}
+
+static void load_language(SvDori *dori) {
+  const SvDoriConfig *config = &dori->config;
+  int half = config->width / 2;
+  sv_bigru_load(&dori->query_gru, dori->store, "query",
+                (SvBiGruShape){.in = config->word_width, .hidden = half, .layers = 1, .bias = TRUE});
+  for (int i = 0; i < SV_RELATION_COUNT && config->language_attention; i++) {
+    dori->head_queries[i] = sv_store_linear(dori->store, half, config->width, TRUE, "head%d.query", i);
+    dori->head_keys[i] = sv_store_linear(dori->store, half, config->word_width, TRUE, "head%d.key", i);
+  }
+}
+
+static void load_nodes(SvDori *dori) {
+  const SvDoriConfig *config = &dori->config;
+  dori->activity = load_embedding(dori, config->activity_width, TRUE, "activity");
+  dori->narration = load_embedding(dori, config->narration_width, FALSE, "narration");
+  dori->matches = load_embedding(dori, config->matches ? MATCH_WIDTH : 0, TRUE, "matches");
+  if (!config->graph) {
+    dori->pooled_boxes = load_embedding(dori, config->box_width, FALSE, "boxes");
+    return;
+  }
+  dori->objects = load_embedding(dori, config->box_width, TRUE, "object");
+  dori->humans = load_embedding(dori, config->box_width, TRUE, "human");
+  sv_spatial_graph_load(&dori->graph, dori->store, config->width);
+}
+
+static gboolean load_weights(SvDori *dori, GError **error) {
+  const SvDoriConfig *config = &dori->config;
+  int width = config->width;
+  if (!width || !config->word_width || !(config->activity_width || config->matches))
+    return sv_fail(error, SV_ERROR_MODEL,
+                   "a moments head needs words, and pictures or match channels");
+  load_language(dori);
+  load_nodes(dori);
+  sv_bigru_load(
+      &dori->temporal_gru, dori->store, "temporal",
+      (SvBiGruShape){.in = width, .hidden = width / 2, .layers = 2, .dropout = config->dropout});
+  dori->spatial = sv_store_linear(dori->store, 1, width, TRUE, "spatial");
+  dori->start = sv_store_linear(dori->store, 1, width, TRUE, "start");
+  dori->end = sv_store_linear(dori->store, 1, width, TRUE, "end");
+  if (config->presence) {
+    dori->inside = sv_store_linear(dori->store, 1, width, TRUE, "inside");
+    dori->presence = sv_store_linear(dori->store, 1, 2 * width, TRUE, "presence");
+  }
+  return sv_store_finish(dori->store, error);
+}
+
+SvDori *sv_dori_new(SvDevice *device, const SvDoriConfig *config, guint32 seed, GError **error) {
+  g_autoptr(SvDori) dori = g_new0(SvDori, 1);
+  dori->config = *config;
+  dori->store = sv_store_new(device, seed);
+  return load_weights(dori, error) ? g_steal_pointer(&dori) : NULL;
+}
+
+SvDori *sv_dori_open(SvDevice *device, const char *path, SvStoreMode mode, GError **error) {
+  g_autoptr(SvDori) dori = g_new0(SvDori, 1);
+  const char *settings;
+  dori->store = sv_stored_open(device, path, KIND, mode, &settings, error);
+  if (!dori->store)
+    return NULL;
+  if (!sv_dori_config_preset(&dori->config, "paper", error) ||
+      !sv_dori_config_apply(&dori->config, settings, error)) {
+    g_prefix_error(error, "%s has damaged settings; restore or retrain it: ", path);
+    return NULL;
+  }
+  return load_weights(dori, error) ? g_steal_pointer(&dori) : NULL;
+}
+
+gboolean sv_dori_save(const SvDori *dori, const char *path, SvStoredType type, GError **error) {
+  g_autofree char *settings = sv_dori_config_to_string(&dori->config);
+  return sv_stored_save(dori->store, path, KIND, settings, type, error);
+}
+
+void sv_dori_free(SvDori *dori) {
+  g_clear_pointer(&dori->store, sv_store_free);
+  g_free(dori);
+}
+
+/* Gathering the inputs */
+
+typedef struct {
+  const SvDori *dori;
+  SvRun *run;
+  const SvDoriInput *inputs;
+  int count;
+  SvSegments words, steps;
+} Batch;
+
+/* A member of every input, by its offset. */
+#define MEMBER(name) G_STRUCT_OFFSET(SvDoriInput, name)
+
+static int total_rows(SvSegments segments) {
+  return segments.offsets[segments.count];
+}
+
+static SvSegments segments_of(const Batch *batch, glong count_member) {
+  int *offsets = sv_run_scratch_new(batch->run, int, batch->count + 1);
+  for (int i = 0; i < batch->count; i++)
+    offsets[i + 1] = offsets[i] + G_STRUCT_MEMBER(int, &batch->inputs[i], count_member);
+  return (SvSegments){batch->count, offsets};
+}
+
+/* The rows of the inputs that have this member, or NULL if none has. */
+static SvTensor *stack(const Batch *batch, glong member, SvSegments rows, int width) {
+  SvTensor **parts = sv_run_scratch_new(batch->run, SvTensor *, batch->count);
+  int count = 0;
+  for (int i = 0; i < batch->count; i++) {
+    const float *values = G_STRUCT_MEMBER(const float *, &batch->inputs[i], member);
+    if (values)
+      parts[count++] =
+          sv_tensor_new(batch->run, rows.offsets[i + 1] - rows.offsets[i], width, values);
+  }
+  return count > 1 ? sv_join_rows(batch->run, parts, count) : parts[0];
+}
+
+/* Adds the embedding of a track to `sum`, which may be NULL. Inputs without the track add nothing. */
+static SvTensor *add_track(const Batch *batch, SvTensor *sum, glong member, int width,
+                           const SvWeights *weights) {
+  SvRun *run = batch->run;
+  SvTensor *values = weights ? stack(batch, member, batch->steps, width) : NULL;
+  if (!values)
+    return sum;
+  SvTensor *embedded = sv_dropout(run, sv_linear(run, values, weights, SV_IDENTITY, NULL),
+                                  batch->dori->config.input_dropout);
+  int steps = total_rows(batch->steps);
+  if (values->rows < steps) {
+    int *rows = sv_run_scratch_new(run, int, steps);
+    for (int i = 0, row = 0; i < batch->count; i++)
+      for (int t = batch->steps.offsets[i]; t < batch->steps.offsets[i + 1]; t++)
+        rows[t] = G_STRUCT_MEMBER(const float *, &batch->inputs[i], member) ? row++ : -1;
+    embedded = sv_gather(run, embedded, rows, steps);
+  }
+  return sum ? sv_add(run, sum, embedded) : embedded;
+}
+
+static gboolean box_is(const SvDoriConfig *config, gboolean human, SvNodeType type) {
+  if (!(human ? config->humans : config->objects))
+    return FALSE;
+  return (human && config->node_types && config->graph) == (type == SV_NODE_HUMAN);
+}
+
+/* The boxes of one type, not yet embedded. */
+static SvVisualNodes collect_boxes(const Batch *batch, SvNodeType type) {
+  const SvDoriConfig *config = &batch->dori->config;
+  int steps = total_rows(batch->steps), width = config->box_width, count = 0;
+  int *by_step = sv_run_scratch_new(batch->run, int, steps + 1);
+  int *by_input = sv_run_scratch_new(batch->run, int, batch->count + 1);
+  g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
+  for (int i = 0; i < batch->count && width; i++) {
+    const SvDoriInput *input = &batch->inputs[i];
+    for (int box = 0; box < input->box_count; box++) {
+      if (!box_is(config, input->box_humans[box], type))
+        continue;
+      g_array_append_vals(values, input->boxes + (gsize)box * width, width);
+      by_step[batch->steps.offsets[i] + input->box_steps[box] + 1]++;
+      count++;
+    }
+    by_input[i + 1] = count;
+  }
+  for (int t = 0; t < steps; t++)
+    by_step[t + 1] += by_step[t];
+  return (SvVisualNodes){count ? sv_tensor_new(batch->run, count, width, (float *)values->data) : NULL,
+                         {steps, by_step},
+                         {batch->count, by_input}};
+}
+
+/* The forward pass */
+
+/* Fills the linguistic nodes, and returns each word's share in each. */
+static SvTensor *read_query(const Batch *batch, SvTensor **nodes) {
+  const SvDori *dori = batch->dori;
+  SvRun *run = batch->run;
+  SvTensor *words = stack(batch, MEMBER(words), batch->words, dori->config.word_width);
+  words = sv_dropout(run, words, dori->config.input_dropout);
+  SvTensor *in_context = sv_bigru_forward(&dori->query_gru, run, words, batch->words);
+  SvTensor *whole = sv_apply(run, sv_reduce(run, in_context, batch->words, SV_MEAN), SV_TANH);
+  SvTensor *shares[SV_RELATION_COUNT];
+  for (int i = 0; i < SV_RELATION_COUNT; i++) {
+    gboolean attends = dori->config.language_attention;
+    SvTensor *logits = sv_tensor_new(run, words->rows, 1, NULL);
+    if (attends) {
+      SvTensor *query = sv_linear(run, whole, dori->head_queries[i], SV_IDENTITY, NULL);
+      SvTensor *keys = sv_linear(run, words, dori->head_keys[i], SV_IDENTITY, NULL);
+      logits = sv_row_sums(run, sv_mul(run, sv_spread(run, query, batch->words), keys));
+    }
+    shares[i] = sv_apply(run, sv_log_softmax_segments(run, logits, batch->words), SV_EXP);
+    nodes[i] =
+        attends ? sv_reduce(run, sv_mul(run, in_context, shares[i]), batch->words, SV_SUM) : whole;
+  }
+  return sv_join_cols(run, shares, SV_RELATION_COUNT);
+}
+
+/* [T, MATCH_WIDTH]. The language heads decide which words' matches count. */
+static SvTensor *match_channels(const Batch *batch, SvTensor *attention) {
+  SvRun *run = batch->run;
+  SvTensor *given = stack(batch, MEMBER(word_weights), batch->words, SV_WEIGHT_COUNT);
+  SvTensor *weights = sv_join_cols(run, (SvTensor *[]){given, attention}, 2);
+  SvTensor **parts = sv_run_scratch_new(run, SvTensor *, batch->count);
+  for (int i = 0; i < batch->count; i++) {
+    const SvDoriInput *input = &batch->inputs[i];
+    SvTensor *matches = sv_tensor_new(run, input->step_count * SV_MATCH_COUNT, input->word_count,
+                                      input->word_matches);
+    SvTensor *own = sv_rows(run, weights, batch->words.offsets[i], input->word_count);
+    parts[i] = sv_reshape(run, sv_matmul(run, matches, own, 1, SV_PLAIN), input->step_count,
+                          SV_MATCH_COUNT * WEIGHTINGS);
+  }
+  SvTensor *of_steps = stack(batch, MEMBER(channels), batch->steps, SV_CHANNEL_COUNT);
+  return sv_join_cols(run, (SvTensor *[]){of_steps, sv_join_rows(run, parts, batch->count)}, 2);
+}
+
+static SvTensor *embed_activity(const Batch *batch, SvTensor *attention) {
+  const SvDori *dori = batch->dori;
+  SvRun *run = batch->run;
+  SvTensor *sum = add_track(batch, NULL, MEMBER(activity), dori->config.activity_width, dori->activity);
+  sum = add_track(batch, sum, MEMBER(narration), dori->config.narration_width, dori->narration);
+  if (dori->pooled_boxes) {
+    SvVisualNodes boxes = collect_boxes(batch, SV_NODE_OBJECT);
+    if (boxes.embedded)
+      sum = sv_linear(run, sv_reduce(run, boxes.embedded, boxes.by_step, SV_MEAN),
+                      dori->pooled_boxes, SV_IDENTITY, sum);
+  }
+  if (dori->matches)
+    return sv_linear(run, match_channels(batch, attention), dori->matches, SV_TANH, sum);
+  return sv_apply(run, sum ? sum : sv_tensor_new(run, total_rows(batch->steps), dori->config.width, NULL),
+                  SV_TANH);
+}
+
+static SvVisualNodes embed_boxes(const Batch *batch, SvNodeType type, const SvWeights *weights) {
+  SvVisualNodes nodes = collect_boxes(batch, type);
+  if (nodes.embedded)
+    nodes.embedded = sv_linear(batch->run, nodes.embedded, weights, SV_TANH, NULL);
+  return nodes;
+}
+
+static SvTensor *pass_messages(const Batch *batch, SvTensor *const *language, SvTensor *activity) {
+  const SvDori *dori = batch->dori;
+  if (!dori->config.graph || !dori->config.rounds)
+    return activity;
+  SvVisualNodes nodes[SV_NODE_TYPE_COUNT] = {
+      [SV_NODE_ACTIVITY] = {.embedded = activity, .by_input = batch->steps}};
+  nodes[SV_NODE_OBJECT] = embed_boxes(batch, SV_NODE_OBJECT, dori->objects);
+  nodes[SV_NODE_HUMAN] = embed_boxes(batch, SV_NODE_HUMAN, dori->humans);
+  SvTensor *passed =
+      sv_spatial_graph_forward(&dori->graph, batch->run, language, nodes, dori->config.rounds);
+  return dori->matches ? sv_add(batch->run, passed, activity) : passed;
+}
+
+static SvTensor *log_distribution(const Batch *batch, SvTensor *states, const SvWeights *weights) {
+  SvTensor *logits = sv_linear(batch->run, states, weights, SV_IDENTITY, NULL);
+  return sv_log_softmax_segments(batch->run, logits, batch->steps);
+}
+
+/* Judges by the states where the moment most likely is, and by the strongest anywhere. */
+static SvTensor *judge_presence(const Batch *batch, SvTensor *states, SvTensor *inside) {
+  SvRun *run = batch->run;
+  SvTensor *focus = sv_apply(run, sv_log_softmax_segments(run, inside, batch->steps), SV_EXP);
+  SvTensor *likely = sv_reduce(run, sv_mul(run, states, focus), batch->steps, SV_SUM);
+  SvTensor *strongest = sv_reduce(run, states, batch->steps, SV_MAX);
+  return sv_linear(run, sv_join_cols(run, (SvTensor *[]){likely, strongest}, 2),
+                   batch->dori->presence, SV_IDENTITY, NULL);
+}
+
+SvDoriOutput sv_dori_forward(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count) {
+  Batch batch = {dori, run, inputs, count};
+  batch.words = segments_of(&batch, MEMBER(word_count));
+  batch.steps = segments_of(&batch, MEMBER(step_count));
+  SvDoriOutput output = {batch.words, batch.steps};
+
+  SvTensor *language[SV_RELATION_COUNT];
+  output.attention = read_query(&batch, language);
+  SvTensor *activity = pass_messages(&batch, language, embed_activity(&batch, output.attention));
+  output.spatial = sv_linear(run, activity, dori->spatial, SV_IDENTITY, NULL);
+
+  SvTensor *states = sv_bigru_forward(&dori->temporal_gru, run, activity, batch.steps);
+  output.log_start = log_distribution(&batch, states, dori->start);
+  output.log_end = log_distribution(&batch, states, dori->end);
+  if (dori->presence) {
+    output.inside = sv_linear(run, states, dori->inside, SV_IDENTITY, NULL);
+    output.presence = judge_presence(&batch, states, output.inside);
+  }
+  return output;
+}

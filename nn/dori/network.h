@@ -1,0 +1,36 @@
+/* DORi (Rodriguez-Opazo et al., WACV 2021): language heads, a spatial graph, a temporal graph. */
+#pragma once
+
+#include "nn/dori/config.h"
+#include "nn/dori/input.h"
+#include "nn/dori/spatial.h"
+#include "nn/layers/recurrent.h"
+
+typedef struct {
+  SvDoriConfig config;
+  SvStore *store;
+  SvBiGru query_gru, temporal_gru;
+  SvWeights *head_queries[SV_RELATION_COUNT], *head_keys[SV_RELATION_COUNT];
+  SvWeights *activity, *narration, *matches, *humans, *objects, *pooled_boxes;
+  SvSpatialGraph graph;
+  SvWeights *spatial, *start, *end, *inside, *presence;
+} SvDori;
+
+/* An untrained network. */
+SvDori *sv_dori_new(SvDevice *device, const SvDoriConfig *config, guint32 seed, GError **error);
+SvDori *sv_dori_open(SvDevice *device, const char *path, SvStoreMode mode, GError **error);
+gboolean sv_dori_save(const SvDori *dori, const char *path, SvStoredType type, GError **error);
+void sv_dori_free(SvDori *dori);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvDori, sv_dori_free)
+
+/* The inputs' rows lie end to end. */
+typedef struct {
+  SvSegments words, steps;
+  SvTensor *attention;           /* [M, SV_RELATION_COUNT] */
+  SvTensor *log_start, *log_end; /* [T, 1]: logarithms of distributions over each input's steps */
+  SvTensor *spatial;             /* [T, 1]: the paper's g(a) */
+  SvTensor *inside, *presence;   /* logits, [T, 1] and [count, 1]; NULL unless configured */
+} SvDoriOutput;
+
+/* Each input needs a word and a step. Its results do not depend on the other inputs. */
+SvDoriOutput sv_dori_forward(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count);

@@ -1,0 +1,141 @@
+#include "nn/dori/spans.h"
+
+#include <math.h>
+
+#define MAX_BOUNDARIES 64 /* the likeliest starts, and ends, that are paired */
+#define MAX_PAIRS 768
+#define MAX_CANDIDATES 192
+#define LEAST_LOG_WEIGHT (-9.0F) /* below the likeliest pair's */
+#define LEAST_MASS 0.01F
+#define CERTAIN_LOGIT 20.0F
+
+double sv_span_iou(SvSpan a, SvSpan b) {
+  double shared = MIN(a.end, b.end) - MAX(a.start, b.start);
+  return shared > 0 ? shared / (MAX(a.end, b.end) - MIN(a.start, b.start)) : 0;
+}
+
+typedef struct {
+  float start, end, weight;
+} Pair;
+
+static int by_falling_weight(gconstpointer a, gconstpointer b) {
+  float left = ((const Pair *)a)->weight, right = ((const Pair *)b)->weight;
+  return (left < right) - (left > right);
+}
+
+static void keep_heaviest(GArray *pairs, guint count) {
+  g_array_sort(pairs, by_falling_weight);
+  g_array_set_size(pairs, MIN(pairs->len, count));
+}
+
+/* Steps as spans of one step, likeliest first. */
+static GArray *likeliest_steps(const float *log_probabilities, int count) {
+  GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(Pair), count);
+  for (int t = 0; t < count; t++)
+    g_array_append_val(steps, ((Pair){t, t + 1, log_probabilities[t]}));
+  keep_heaviest(steps, MAX_BOUNDARIES);
+  return steps;
+}
+
+/* The start and the end are predicted apart. The prior on the length keeps the start of one
+ * occurrence from being paired with the end of another. */
+static GArray *likeliest_pairs(GArray *starts, GArray *ends, float typical_steps) {
+  GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
+  float best = -INFINITY, total = 0;
+  for (guint i = 0; i < starts->len; i++) {
+    for (guint j = 0; j < ends->len; j++) {
+      Pair start = g_array_index(starts, Pair, i), end = g_array_index(ends, Pair, j);
+      float weight = start.weight + end.weight - (end.end - start.start) / typical_steps;
+      if (end.end <= start.start || !(weight > best + LEAST_LOG_WEIGHT))
+        continue;
+      best = MAX(best, weight);
+      g_array_append_val(pairs, ((Pair){start.start, end.end, weight}));
+    }
+  }
+  keep_heaviest(pairs, MAX_PAIRS);
+  Pair *pair = (Pair *)pairs->data;
+  for (guint i = 0; i < pairs->len; i++) {
+    pair[i].weight = expf(pair[i].weight - best);
+    total += pair[i].weight;
+  }
+  for (guint i = 0; i < pairs->len; i++)
+    pair[i].weight /= total;
+  return pairs;
+}
+
+SV_VECTORISED static float expected_iou(Pair span, const Pair *pairs, int count) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < count; i++) {
+    float shared = MIN(span.end, pairs[i].end) - MAX(span.start, pairs[i].start);
+    float either = MAX(span.end, pairs[i].end) - MIN(span.start, pairs[i].start);
+    sum += pairs[i].weight * MAX(shared, 0) / either;
+  }
+  return sum;
+}
+
+/* Takes the best span, and the pairs that overlap it, out of the pairs. */
+static SvRankedSpan take_best(GArray *array) {
+  Pair *pairs = (Pair *)array->data, best = pairs[0];
+  int count = (int)array->len, kept = 0;
+  float most = 0, mass = 0;
+  for (int i = 0; i < MIN(count, MAX_CANDIDATES); i++) {
+    float expected = expected_iou(pairs[i], pairs, count);
+    if (expected > most) {
+      most = expected;
+      best = pairs[i];
+    }
+  }
+  for (int i = 0; i < count; i++) {
+    if (pairs[i].start < best.end && best.start < pairs[i].end)
+      mass += pairs[i].weight;
+    else
+      pairs[kept++] = pairs[i];
+  }
+  g_array_set_size(array, kept);
+  return (SvRankedSpan){{best.start, best.end}, MIN(mass, 1)};
+}
+
+void sv_prediction_decode(SvPrediction *prediction, const SvDoriConfig *config) {
+  g_autoptr(GArray) starts = likeliest_steps(prediction->log_start, prediction->step_count);
+  g_autoptr(GArray) ends = likeliest_steps(prediction->log_end, prediction->step_count);
+  prediction->span_count = 0;
+  if (!config->expected_iou) {
+    SvSpan span = {g_array_index(starts, Pair, 0).start, g_array_index(ends, Pair, 0).end};
+    prediction->spans[prediction->span_count++] = (SvRankedSpan){span, 1};
+    return;
+  }
+  g_autoptr(GArray) pairs = likeliest_pairs(starts, ends, config->typical_steps);
+  while (pairs->len && prediction->span_count < SV_MAX_SPANS) {
+    SvRankedSpan span = take_best(pairs);
+    if (span.mass < LEAST_MASS)
+      break;
+    prediction->spans[prediction->span_count++] = span;
+  }
+}
+
+SvPrediction *sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
+                              GError **error) {
+  SvDoriOutput output = sv_dori_forward(dori, run, inputs, count);
+  const float *log_start = sv_tensor_read(run, output.log_start, NULL);
+  const float *log_end = sv_tensor_read(run, output.log_end, NULL);
+  const float *attention = sv_tensor_read(run, output.attention, NULL);
+  const float *inside = output.inside ? sv_tensor_read(run, output.inside, NULL) : NULL;
+  const float *presence = output.presence ? sv_tensor_read(run, output.presence, NULL) : NULL;
+  if (!sv_run_check(run, error))
+    return NULL;
+  SvPrediction *predictions = sv_run_scratch_new(run, SvPrediction, count);
+  for (int i = 0; i < count; i++) {
+    int first = output.steps.offsets[i];
+    predictions[i] = (SvPrediction){
+        .step_count = inputs[i].step_count,
+        .log_start = log_start + first,
+        .log_end = log_end + first,
+        .inside = inside ? inside + first : NULL,
+        .attention = attention + output.words.offsets[i] * SV_RELATION_COUNT,
+        .presence = presence ? presence[i] : CERTAIN_LOGIT,
+    };
+    sv_prediction_decode(&predictions[i], &dori->config);
+  }
+  return predictions;
+}
