@@ -23,6 +23,7 @@ static const Setting known[] = {
     {FIELD(activity_width), WHOLE, 0, MAX_INPUT_WIDTH},
     {FIELD(box_width), WHOLE, 0, MAX_INPUT_WIDTH},
     {FIELD(narration_width), WHOLE, 0, MAX_INPUT_WIDTH},
+    {FIELD(feature_files), SWITCH},
     {FIELD(width), WHOLE, 2, 2048},
     {FIELD(rounds), WHOLE, 0, 16},
     {FIELD(graph), SWITCH},

@@ -6,6 +6,7 @@
 typedef struct {
   /* The widths of the inputs, which come from the data; 0 for an input that is not used. */
   int word_width, activity_width, box_width, narration_width;
+  gboolean feature_files; /* it was trained on those, and not on timelines */
 
   int width;  /* of every node; each direction of a GRU has half */
   int rounds; /* of message passing */

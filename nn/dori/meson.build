@@ -1,10 +1,22 @@
 nn_sources += files(
   'config.c',
+  'describe.c',
+  'find.c',
+  'finder.c',
+  'footage.c',
   'loss.c',
   'network.c',
+  'picture_channels.c',
+  'prepared.c',
+  'projection.c',
+  'query.c',
   'spans.c',
   'spatial.c',
+  'speech_channels.c',
+  'spoken.c',
   'stored.c',
   'terms.c',
+  'view.c',
+  'windows.c',
 )
 nn_private_deps += cc.find_library('stemmer', has_headers: 'libstemmer.h')

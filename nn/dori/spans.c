@@ -1,7 +1,5 @@
 #include "nn/dori/spans.h"
 
-#include <math.h>
-
 #define MAX_BOUNDARIES 64 /* the likeliest starts, and ends, that are paired */
 #define MAX_PAIRS 768
 #define MAX_CANDIDATES 192
@@ -114,8 +112,21 @@ void sv_prediction_decode(SvPrediction *prediction, const SvDoriConfig *config) 
   }
 }
 
-SvPrediction *sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
-                              GError **error) {
+void sv_prediction_clear(SvPrediction *prediction) {
+  g_free(prediction->log_start);
+  g_free(prediction->log_end);
+  g_free(prediction->inside);
+  g_free(prediction->attention);
+  *prediction = (SvPrediction){0};
+}
+
+static float *copy_segment(const float *values, SvSegments segments, int index, gsize width) {
+  gsize first = segments.offsets[index], rows = segments.offsets[index + 1] - first;
+  return values ? g_memdup2(values + first * width, sizeof(float) * rows * width) : NULL;
+}
+
+gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
+                         SvPrediction *predictions, GError **error) {
   SvDoriOutput output = sv_dori_forward(dori, run, inputs, count);
   const float *log_start = sv_tensor_read(run, output.log_start, NULL);
   const float *log_end = sv_tensor_read(run, output.log_end, NULL);
@@ -123,19 +134,17 @@ SvPrediction *sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput 
   const float *inside = output.inside ? sv_tensor_read(run, output.inside, NULL) : NULL;
   const float *presence = output.presence ? sv_tensor_read(run, output.presence, NULL) : NULL;
   if (!sv_run_check(run, error))
-    return NULL;
-  SvPrediction *predictions = sv_run_scratch_new(run, SvPrediction, count);
+    return FALSE;
   for (int i = 0; i < count; i++) {
-    int first = output.steps.offsets[i];
     predictions[i] = (SvPrediction){
         .step_count = inputs[i].step_count,
-        .log_start = log_start + first,
-        .log_end = log_end + first,
-        .inside = inside ? inside + first : NULL,
-        .attention = attention + output.words.offsets[i] * SV_RELATION_COUNT,
+        .log_start = copy_segment(log_start, output.steps, i, 1),
+        .log_end = copy_segment(log_end, output.steps, i, 1),
+        .inside = copy_segment(inside, output.steps, i, 1),
+        .attention = copy_segment(attention, output.words, i, SV_RELATION_COUNT),
         .presence = presence ? presence[i] : CERTAIN_LOGIT,
     };
     sv_prediction_decode(&predictions[i], &dori->config);
   }
-  return predictions;
+  return TRUE;
 }

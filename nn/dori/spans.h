@@ -3,6 +3,8 @@
 
 #include "nn/dori/network.h"
 
+#include <math.h>
+
 /* In steps or in seconds; the end is not part of it. */
 typedef struct {
   double start, end;
@@ -17,12 +19,12 @@ typedef struct {
 
 #define SV_MAX_SPANS 16
 
-/* The network's results for one input, on the host. They live as long as the run's tensors. */
+/* The network's results for one input, on the host. */
 typedef struct {
   int step_count;
-  const float *log_start, *log_end;
-  const float *inside;    /* logits; NULL if the head has none */
-  const float *attention; /* [words, SV_RELATION_COUNT] */
+  float *log_start, *log_end;
+  float *inside;    /* logits; NULL if the head has none */
+  float *attention; /* [words, SV_RELATION_COUNT] */
   float presence;         /* a logit */
   int span_count;
   SvRankedSpan spans[SV_MAX_SPANS]; /* best first; none overlap */
@@ -31,6 +33,12 @@ typedef struct {
 /* Fills the spans from the distributions. */
 void sv_prediction_decode(SvPrediction *prediction, const SvDoriConfig *config);
 
-/* Runs the network and decodes: one prediction an input, in the run's scratch memory. */
-SvPrediction *sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
-                              GError **error);
+void sv_prediction_clear(SvPrediction *prediction);
+
+/* Runs the network and decodes: one prediction an input, for the caller to clear. */
+gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
+                         SvPrediction *predictions, GError **error);
+
+static inline float sv_sigmoid(float logit) {
+  return 1 / (1 + expf(-logit));
+}

@@ -1,0 +1,134 @@
+#include "nn/dori/prepared.h"
+
+#include <string.h>
+
+#define PICTURES_AT_ONCE 256
+
+static void clear_finder(gpointer data) {
+  SvFinder *finder = data;
+  g_clear_pointer(&finder->head, sv_dori_free);
+  g_clear_pointer(&finder->projection, sv_projection_free);
+  g_hash_table_unref(finder->labels);
+  g_mutex_clear(&finder->lock);
+  g_free(finder->identity);
+}
+
+SvFinder *sv_finder_ref(SvFinder *finder) {
+  return g_atomic_rc_box_acquire(finder);
+}
+
+void sv_finder_unref(SvFinder *finder) {
+  g_atomic_rc_box_release_full(finder, clear_finder);
+}
+
+static gboolean load_projection(SvFinder *finder, SvDevice *device, const char *path,
+                                GError **error) {
+  finder->projection = sv_projection_open(device, path, error);
+  if (!finder->projection)
+    return FALSE;
+  if (finder->projection->text_width != sv_finder_width(finder))
+    return sv_fail(error, SV_ERROR_MODEL,
+                   "%s was made for another text encoder; retrain it with `svgraph train pictures`",
+                   path);
+  finder->identity = g_strdup(sv_safetensors_metadata(sv_store_file(finder->projection->store), "checksum"));
+  return TRUE;
+}
+
+SvFinder *sv_finder_new_bare(const char *projection, const SvEncoderOptions *encoders,
+                             GError **error) {
+  g_autoptr(SvFinder) finder = g_atomic_rc_box_new0(SvFinder);
+  g_mutex_init(&finder->lock);
+  finder->labels =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)sv_prepared_free);
+  g_autofree char *shipped = sv_shipped_path("models/pictures.safetensors");
+  SvDevice *device = sv_device_get(encoders->device, error);
+  finder->text = device ? sv_text_encoder_get(encoders, error) : NULL;
+  if (finder->text && !projection && !g_file_test(shipped, G_FILE_TEST_EXISTS)) { /* INTERIM */
+    finder->identity = g_strdup("none");
+    return g_steal_pointer(&finder);
+  }
+  if (!finder->text || !load_projection(finder, device, projection ? projection : shipped, error))
+    return NULL;
+  return g_steal_pointer(&finder);
+}
+
+gboolean sv_finder_load_head(SvFinder *finder, const char *model, const SvEncoderOptions *encoders,
+                             GError **error) {
+  g_autofree char *path = model ? g_strdup(model) : sv_shipped_path("models/moments.safetensors");
+  SvDevice *device = sv_device_get(encoders->device, error);
+  finder->head = device ? sv_dori_open(device, path, SV_STORE_F32, error) : NULL;
+  if (!finder->head)
+    return FALSE;
+  const SvDoriConfig *config = &finder->head->config;
+  if (config->feature_files || config->word_width != sv_finder_width(finder) ||
+      (config->narration_width && config->narration_width != config->word_width))
+    return sv_fail(error, SV_ERROR_MODEL,
+                   "%s was trained on feature files and cannot search videos; score it with "
+                   "`svgraph eval moments --features`",
+                   path);
+  return TRUE;
+}
+
+SvFinder *sv_finder_new(const char *model, const SvEncoderOptions *encoders, GError **error) {
+  g_autoptr(SvFinder) finder = sv_finder_new_bare(NULL, encoders, error);
+  if (!finder || !sv_finder_load_head(finder, model, encoders, error))
+    return NULL;
+  return g_steal_pointer(&finder);
+}
+
+int sv_finder_width(const SvFinder *finder) {
+  return sv_text_encoder_width(finder->text);
+}
+
+const char *sv_finder_identity(const SvFinder *finder) {
+  return finder->identity;
+}
+
+const SvPrepared *sv_finder_label(SvFinder *finder, SvRun *run, const char *label, GError **error) {
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&finder->lock);
+  SvPrepared *known = g_hash_table_lookup(finder->labels, label);
+  if (known)
+    return known;
+  g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)sv_record_unref);
+  const char *text = sv_query_check(label, NULL) ? label : "object";
+  if (!sv_text_encode_texts(finder->text, run, &text, 1, records, error))
+    return NULL;
+  known = sv_prepared_new(records->pdata[0]);
+  g_hash_table_insert(finder->labels, g_strdup(label), known);
+  return known;
+}
+
+static gboolean project_some(const SvProjection *projection, SvRun *run, SvRecords pictures,
+                             float *vectors, GError **error) {
+  int width = projection->picture_width;
+  sv_run_reset(run);
+  float *values = sv_run_scratch_new(run, float, (gsize)pictures.count *width);
+  for (int i = 0; i < pictures.count; i++) {
+    const SvVectors *stored = &pictures.items[i]->vectors;
+    if (stored->count != 1 || stored->width != width)
+      return sv_fail(error, SV_ERROR_MODEL,
+                     "the pictures were encoded by another model; index the video again");
+    sv_vectors_get(stored, 0, values + (gsize)i * width);
+  }
+  SvTensor *projected =
+      sv_project_pictures(projection, run, sv_tensor_new(run, pictures.count, width, values));
+  const float *result = sv_tensor_read(run, projected, error);
+  if (result)
+    memcpy(vectors, result, sizeof(float) * projected->rows * projected->cols);
+  return result != NULL;
+}
+
+gboolean sv_finder_project_pictures(const SvFinder *finder, SvRun *run, SvRecords pictures,
+                                    float *vectors, GError **error) {
+  if (!finder->projection) { /* INTERIM */
+    memset(vectors, 0, sizeof(float) * pictures.count * sv_finder_width(finder));
+    return TRUE;
+  }
+  for (int first = 0; first < pictures.count; first += PICTURES_AT_ONCE) {
+    SvRecords some = {pictures.items + first, MIN(PICTURES_AT_ONCE, pictures.count - first)};
+    if (!project_some(finder->projection, run, some,
+                      vectors + (gsize)first * sv_finder_width(finder), error))
+      return FALSE;
+  }
+  return TRUE;
+}

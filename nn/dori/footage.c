@@ -1,0 +1,109 @@
+#include "nn/dori/prepared.h"
+
+static GHashTable *new_table(void) {
+  return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)sv_prepared_free);
+}
+
+SvFootage *sv_footage_new(SvFinder *finder, SvTimeline *timeline, const char *input) {
+  SvFootage *footage = g_new0(SvFootage, 1);
+  *footage =
+      (SvFootage){sv_finder_ref(finder), sv_timeline_ref(timeline), g_strdup(input), new_table()};
+  return footage;
+}
+
+void sv_footage_free(SvFootage *footage) {
+  g_hash_table_unref(footage->prepared);
+  sv_timeline_unref(footage->timeline);
+  sv_finder_unref(footage->finder);
+  g_free(footage->input);
+  g_free(footage);
+}
+
+const char *sv_footage_name(const SvFootage *footage) {
+  return footage->input ? footage->input : sv_timeline_source(footage->timeline)->input;
+}
+
+const SvPrepared *sv_footage_get(const SvFootage *footage, const SvRecord *record) {
+  return g_hash_table_lookup(footage->prepared, record);
+}
+
+/* Moves what is still on the timeline to `kept`, and returns the track's other records. */
+static GPtrArray *carry_over(SvFootage *footage, SvTrack track, GHashTable *kept) {
+  SvRecords records = sv_timeline_records(footage->timeline, track);
+  GPtrArray *fresh = g_ptr_array_new();
+  for (int i = 0; i < records.count; i++) {
+    gpointer record = (gpointer)records.items[i], prepared;
+    if (g_hash_table_steal_extended(footage->prepared, record, NULL, &prepared))
+      g_hash_table_insert(kept, record, prepared);
+    else
+      g_ptr_array_add(fresh, record);
+  }
+  return fresh;
+}
+
+static void keep(SvFootage *footage, SvPrepared *prepared) {
+  g_hash_table_insert(footage->prepared, prepared->record, prepared);
+}
+
+static gboolean prepare_sentences(SvFootage *footage, const GPtrArray *records, GError **error) {
+  for (guint i = 0; i < records->len; i++) {
+    const SvRecord *record = records->pdata[i];
+    if (record->vectors.width != sv_finder_width(footage->finder))
+      return sv_fail(error, SV_ERROR_MODEL,
+                     "the words were encoded by another model; index the video again");
+    keep(footage, sv_prepared_new(record));
+  }
+  return TRUE;
+}
+
+static gboolean prepare_pictures(SvFootage *footage, SvRun *run, const GPtrArray *records,
+                                 GError **error) {
+  gsize width = sv_finder_width(footage->finder);
+  g_autofree float *vectors = g_new(float, width * records->len);
+  SvRecords pictures = {(const SvRecord *const *)records->pdata, (int)records->len};
+  if (!sv_finder_project_pictures(footage->finder, run, pictures, vectors, error))
+    return FALSE;
+  for (int i = 0; i < pictures.count; i++) {
+    SvPrepared *prepared = sv_prepared_new(pictures.items[i]);
+    prepared->projected = g_memdup2(vectors + i * width, sizeof(float) * width);
+    keep(footage, prepared);
+  }
+  return TRUE;
+}
+
+static gboolean prepare_boxes(SvFootage *footage, SvRun *run, const GPtrArray *records,
+                              GError **error) {
+  for (guint i = 0; i < records->len; i++) {
+    const SvRecord *record = records->pdata[i];
+    g_autofree const SvPrepared **labels = g_new(const SvPrepared *, record->box_count);
+    for (int box = 0; box < record->box_count; box++) {
+      labels[box] = sv_finder_label(footage->finder, run, record->boxes[box].label, error);
+      if (!labels[box])
+        return FALSE;
+    }
+    SvPrepared *prepared = sv_prepared_new(record);
+    prepared->labels = g_steal_pointer(&labels);
+    keep(footage, prepared);
+  }
+  return TRUE;
+}
+
+gboolean sv_footage_refresh(SvFootage *footage, SvRun *run, GError **error) {
+  guint64 revision = sv_timeline_revision(footage->timeline);
+  if (footage->refreshed && footage->revision == revision)
+    return TRUE;
+  GHashTable *kept = new_table();
+  g_autoptr(GPtrArray) sentences = carry_over(footage, SV_TRACK_SPEECH, kept);
+  g_autoptr(GPtrArray) pictures = carry_over(footage, SV_TRACK_PICTURE, kept);
+  g_autoptr(GPtrArray) boxes = carry_over(footage, SV_TRACK_OBJECTS, kept);
+  g_hash_table_unref(footage->prepared);
+  footage->prepared = kept;
+  footage->revision = revision;
+  sv_run_reset(run);
+  footage->refreshed = prepare_sentences(footage, sentences, error) &&
+                       prepare_pictures(footage, run, pictures, error) &&
+                       prepare_boxes(footage, run, boxes, error);
+  if (!footage->refreshed && *sv_footage_name(footage))
+    g_prefix_error(error, "%s: ", sv_footage_name(footage));
+  return footage->refreshed;
+}

@@ -1,0 +1,83 @@
+/* The insides of finders, queries and footage, for the rest of the head and for its trainer. */
+#pragma once
+
+#include "nn/dori/finder.h"
+#include "nn/dori/network.h"
+#include "nn/dori/projection.h"
+#include "nn/encoders/text/text.h"
+
+typedef struct {
+  char *text, *stem;
+  guint stem_hash;
+  int word; /* the record's word that it is part of */
+} SvTerm;
+
+/* A record and what is derived from it. */
+typedef struct SvPrepared {
+  SvRecord *record;
+  float *unit_scales; /* for each vector, what scales its int8 values to length 1 */
+  int term_count;
+  SvTerm *terms;                    /* of a sentence */
+  float *projected;                 /* of a picture */
+  const struct SvPrepared **labels; /* of boxes: their labels as sentences, owned by the finder */
+} SvPrepared;
+
+SvPrepared *sv_prepared_new(const SvRecord *record);
+void sv_prepared_free(SvPrepared *prepared);
+
+/* Adds `factor` times a vector at length 1 to `sum`. */
+void sv_prepared_add_to(const SvPrepared *prepared, int row, float factor, float *sum);
+float sv_prepared_cosine(const SvPrepared *a, int a_row, const SvPrepared *b, int b_row);
+/* The same for the vectors of two whole sentences. */
+float sv_sentences_cosine(const SvPrepared *a, const SvPrepared *b);
+
+float sv_dot(const float *a, const float *b, int count);
+
+struct SvFinder {
+  SvDori *head; /* NULL in a bare finder */
+  const SvTextEncoder *text;
+  SvProjection *projection;
+  char *identity;
+  GMutex lock;
+  GHashTable *labels; /* under the lock: text to SvPrepared */
+};
+
+/* A finder that only prepares queries and footage. `projection` is a path, or NULL for the shipped
+ * one. */
+SvFinder *sv_finder_new_bare(const char *projection, const SvEncoderOptions *encoders,
+                             GError **error);
+gboolean sv_finder_load_head(SvFinder *finder, const char *model, const SvEncoderOptions *encoders,
+                             GError **error);
+
+/* A box's label as a sentence. */
+const SvPrepared *sv_finder_label(SvFinder *finder, SvRun *run, const char *label, GError **error);
+
+struct SvQuery {
+  SvFinder *finder;
+  char *text;
+  SvPrepared *sentence;
+  float *word_rarities, *term_rarities;
+  float *vector, *picture_vector;
+  float chance_mean, chance_deviation; /* of its similarity to an unrelated picture */
+};
+
+/* Appends a query for each text, encoding them together. */
+gboolean sv_queries_new(SvFinder *finder, SvRun *run, const char *const *texts, int count,
+                        GPtrArray *queries, GError **error);
+
+/* How well a picture fits, in standard deviations above chance. */
+float sv_query_picture_match(const SvQuery *query, const SvPrepared *picture);
+
+struct SvFootage {
+  SvFinder *finder;
+  SvTimeline *timeline;
+  char *input;
+  GHashTable *prepared; /* record to SvPrepared */
+  gboolean refreshed;
+  guint64 revision;
+};
+
+/* Prepares the records that are new. Until the timeline changes, any thread may then read. */
+gboolean sv_footage_refresh(SvFootage *footage, SvRun *run, GError **error);
+const SvPrepared *sv_footage_get(const SvFootage *footage, const SvRecord *record);
+const char *sv_footage_name(const SvFootage *footage);
