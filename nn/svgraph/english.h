@@ -1,0 +1,30 @@
+/* The closed word classes and spelling rules of English that steps need. Words are in lower case.
+ */
+#pragma once
+
+#include "nn/base/base.h"
+
+/* A word without the punctuation around it, and with plain apostrophes. */
+char *sv_word_bare(const char *text);
+/* The same in lower case. */
+char *sv_word_lower(const char *text);
+
+/* `list` is words with a space between them. */
+gboolean sv_word_in(const char *word, const char *list);
+
+/* Equal for a word's inflections; of a phrase, that of its last word. */
+char *sv_word_key(const char *text);
+
+/* "slicing" gives "slice", and "took" "take". */
+char *sv_verb_lemma(const char *verb);
+
+gboolean sv_word_is_plural(const char *noun);
+/* "cup", "pinch", "bit": what stands before "of". */
+gboolean sv_word_is_amount(const char *word);
+/* "minute", "degrees", "speed": a phrase with one says how, not where. */
+gboolean sv_word_is_measure(const char *word);
+gboolean sv_word_is_negation(const char *word);
+/* Says nothing in a step: "just", "basically", "um". */
+gboolean sv_word_is_filler(const char *word);
+/* Stands for something else: "it", "these", "thing". */
+gboolean sv_word_is_vague(const char *word);

@@ -1,0 +1,129 @@
+/* Steps and captions are paraphrases, so labels come from finding their words in the narration. */
+#include "nn/train/graph/annotations.h"
+
+#define LEAD (8 * SV_SECOND) /* narrators say a thing before they do it */
+#define NOT_SAID (-1)
+
+typedef struct {
+  GPtrArray *keys; /* of its words; NULL for one without content */
+  SvLabels *labels;
+} Sentence;
+
+static GPtrArray *word_keys(const SvRecord *sentence) {
+  GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+  for (int i = 0; i < sentence->word_count; i++)
+    g_ptr_array_add(keys, sv_content_key(sentence->words[i].text));
+  return keys;
+}
+
+/* The occurrence nearest to a word, where one before it counts as further. */
+static int find_key(const Sentence *sentence, const char *key, int near) {
+  int found = NOT_SAID, least = G_MAXINT;
+  for (int i = 0; key && i < (int)sentence->keys->len; i++) {
+    int distance = i >= near ? i - near : 3 * (near - i);
+    if (g_strcmp0(sentence->keys->pdata[i], key) == 0 && distance < least) {
+      least = distance;
+      found = i;
+    }
+  }
+  return found;
+}
+
+/* Of several occurrences of the verb, the last before its first object. */
+static int find_verb(const Sentence *sentence, const char *key, const GStrv objects) {
+  int verb = find_key(sentence, key, 0);
+  int object = verb == NOT_SAID ? NOT_SAID : find_key(sentence, objects[0], verb);
+  for (int i = verb + 1; i < object; i++)
+    verb = g_strcmp0(sentence->keys->pdata[i], key) == 0 ? i : verb;
+  return verb;
+}
+
+static void label_arguments(Sentence *sentence, int verb, const GStrv keys, guint32 roles) {
+  for (char **key = keys; *key; key++) {
+    int word = find_key(sentence, *key, verb);
+    if (word == NOT_SAID || word == verb)
+      continue;
+    sentence->labels[word].of[SV_TAG_POS] = SV_CLASS(SV_POS_NOUN);
+    /* A thing named before the verb is only what "it" stands for. */
+    if (word > verb) {
+      sentence->labels[word].of[SV_TAG_ROLE] |= roles;
+      sentence->labels[word].of[SV_TAG_GOVERNOR] |= sv_governor_class(verb - word);
+    }
+  }
+}
+
+static gboolean label_implied(Sentence *sentence, const char *verb_key, const GStrv objects) {
+  g_autofree char *add = sv_verb_key("add"), *take = sv_verb_key("take");
+  gboolean added = g_strcmp0(verb_key, add) == 0, found = FALSE;
+  for (char **key = objects; *key && (added || g_strcmp0(verb_key, take) == 0); key++) {
+    int word = find_key(sentence, *key, 0);
+    if (word != NOT_SAID) {
+      sentence->labels[word].of[SV_TAG_ACTION] = SV_CLASS(added ? SV_ACTION_ADD : SV_ACTION_TAKE);
+      sentence->labels[word].of[SV_TAG_POS] = SV_CLASS(SV_POS_NOUN);
+      found = TRUE;
+    }
+  }
+  return found;
+}
+
+static void label_step(Sentence *sentence, const SvTrueStep *step) {
+  g_autofree char *verb_key = sv_verb_key(step->verb);
+  g_auto(GStrv) objects = sv_list_keys(step->objects), places = sv_list_keys(step->places);
+  int verb = find_verb(sentence, verb_key, objects);
+  if (verb != NOT_SAID) {
+    sentence->labels[verb].of[SV_TAG_ACTION] = SV_CLASS(SV_ACTION_SAID);
+    sentence->labels[verb].of[SV_TAG_POS] = SV_CLASS(SV_POS_VERB);
+    label_arguments(sentence, verb, objects, SV_CLASS(SV_ROLE_OBJECT));
+    label_arguments(sentence, verb, places, SV_CLASS(SV_ROLE_PLACE) | SV_CLASS(SV_ROLE_DETAIL));
+    return;
+  }
+  gboolean implied = label_implied(sentence, verb_key, objects);
+  for (guint i = 0; i < sentence->keys->len; i++) {
+    guint32 *action = &sentence->labels[i].of[SV_TAG_ACTION];
+    /* Some other verb may stand for the one that was written down. */
+    if (!implied && *action == SV_CLASS(SV_ACTION_NONE))
+      *action |= SV_CLASS(SV_ACTION_SAID);
+  }
+}
+
+static gboolean is_in_caption(const SvTruth *truth, const char *key, SvTime time) {
+  for (guint i = 0; key && i < truth->moments->len; i++) {
+    const SvTrueMoment *moment = &g_array_index(truth->moments, SvTrueMoment, i);
+    if (time >= moment->start - LEAD && time <= moment->end &&
+        g_hash_table_contains(moment->keys, key))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void label_words(Sentence *sentence, const SvRecord *record, const SvTruth *truth) {
+  for (int i = 0; i < record->word_count; i++) {
+    const char *key = sentence->keys->pdata[i];
+    guint32 *labels = sentence->labels[i].of;
+    labels[SV_TAG_KEYWORD] = SV_YES_IF(key && g_hash_table_contains(truth->keys, key));
+    if (truth->moments->len)
+      labels[SV_TAG_SUMMARY] = SV_YES_IF(is_in_caption(truth, key, record->words[i].start));
+    if (truth->steps->len) {
+      labels[SV_TAG_ACTION] = SV_CLASS(SV_ACTION_NONE);
+      labels[SV_TAG_KEY_SENTENCE] = SV_YES_IF(FALSE);
+    }
+  }
+}
+
+void sv_document_annotate(SvDocument *document, const SvTruth *truth) {
+  SvRecords records = sv_timeline_records(document->timeline, SV_TRACK_SPEECH);
+  for (int i = 0; i < records.count && (truth->steps->len || truth->moments->len); i++) {
+    const SvRecord *record = records.items[i];
+    g_autoptr(GPtrArray) keys = word_keys(record);
+    Sentence sentence = {keys, sv_document_labels(document, record)};
+    label_words(&sentence, record, truth);
+    for (guint j = 0; j < truth->steps->len; j++) {
+      const SvTrueStep *step = &g_array_index(truth->steps, SvTrueStep, j);
+      if (sv_sentence_at(document->timeline, step->time) != record)
+        continue;
+      label_step(&sentence, step);
+      for (int word = 0; word < record->word_count; word++)
+        sentence.labels[word].of[SV_TAG_KEY_SENTENCE] = SV_YES_IF(TRUE);
+    }
+  }
+}
