@@ -13,8 +13,6 @@
 #define SPEECH SV_TRACK_BIT(SV_TRACK_SPEECH)
 #define SENTENCES_PER_MARK 256
 
-#pragma weak sv_pipeline_encode
-
 char *sv_input_path(const char *name) {
   const char *scheme = g_uri_peek_scheme(name);
   if (!scheme || !g_str_has_prefix(name + strlen(scheme), ":/") ||

@@ -32,7 +32,7 @@ typedef struct {
 } Rule;
 
 #define STAMP "(\\d{1,5}:[\\d:.]{4,12})"
-#define TAG_REST "(?:[ .=][^<>\\n]{0,200})?"
+#define TAG_REST "(?:(?:\\.| +[a-z_-]{1,20} ?=|(?<=lang) )[^<>\\n]{0,200})?"
 #define ENTITY "&(?:amp;)?(amp|lt|gt|quot|apos|nbsp|lrm|rlm|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 #define SOUNDS                                                                                     \
   "music|applau|laugh|chuckl|giggl|sigh|cough|gasp|groan|cheer|inaudible|silence|sizzl|whirr|beep"
@@ -51,7 +51,7 @@ static Rule rules[] = {
     {"\\", "(?<!\\b[A-Z]:)\\\\h", " "},
     {"<", "(?i)<rt>[^<]{0,200}|</?(?:[ibus]|em|strong|font|span|lang|ruby|rt|tt)" TAG_REST ">", ""},
     /* GStreamer's subparse escapes WebVTT's own tags, and its entities a second time. */
-    {"<&", "(?:<|&lt;)/?[cv](?:[ .][^<>&\\n]{0,200})?(?:>|&gt;)", ""},
+    {"<&", "(?:<|&lt;)/?[cv](?:(?:\\.|(?<=v) )[^<>&\\n]{0,200})?(?:>|&gt;)", ""},
     {"<&", "(?:<|&lt;)" STAMP "(?:>|&gt;)", "\001\\1\002"},
     {"&", ENTITY, NULL},
     {"[", "(?<![\\p{L}\\p{N}])\\[[^\\[\\]]{0,100}\\]:?", " "},

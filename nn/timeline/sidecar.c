@@ -39,7 +39,8 @@ static char *labels_of(const char *subtitles_path, const char *video_path) {
                               : g_strdup("");
 }
 
-/* Labels name a language or a kind of subtitles; "a.part2.srt" belongs to another video. */
+/* Labels name a language or a kind of subtitles; "a.part2.srt" and "a.mkv.srt" belong to other
+ * videos than a.mp4. */
 static gboolean belongs_to(const char *subtitles_path, const char *video_path) {
   static GRegex *pattern;
   g_autofree char *labels = labels_of(subtitles_path, video_path);
@@ -47,7 +48,8 @@ static gboolean belongs_to(const char *subtitles_path, const char *video_path) {
     return labels != NULL;
   if (g_once_init_enter(&pattern))
     g_once_init_leave(&pattern,
-                      g_regex_new("^(?:(?:[a-z]{2,3}(?:[-_][a-z0-9]{2,12})*|forced|default|auto|"
+                      g_regex_new("^(?!mkv|avi|mov|wmv|flv|mpg|ogg|ogv|wav)"
+                                  "(?:(?:[a-z]{2,3}(?:[-_][a-z0-9]{2,12})*|forced|default|auto|"
                                   "english|french|german|spanish|italian|portuguese|dutch|russian|"
                                   "japanese|korean|chinese)(?:\\.|$))+$",
                                   G_REGEX_RAW, 0, NULL));

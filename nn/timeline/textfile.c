@@ -6,16 +6,10 @@
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 
+#define CONFIDENT 75 /* of 100 */
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UCharsetDetector, ucsdet_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
-static char *detect_encoding(const char *data, gsize size) {
-  UErrorCode status = U_ZERO_ERROR;
-  g_autoptr(UCharsetDetector) detector = ucsdet_open(&status);
-  ucsdet_setText(detector, data, (int32_t)size, &status);
-  const UCharsetMatch *match = ucsdet_detect(detector, &status);
-  return g_strdup(match ? ucsdet_getName(match, &status) : "windows-1252");
-}
 
 static char *convert(const char *data, gsize size, const char *encoding, GError **error) {
   UErrorCode status = U_ZERO_ERROR;
@@ -30,6 +24,24 @@ static char *convert(const char *data, gsize size, const char *encoding, GError 
     sv_fail(error, SV_ERROR_INPUT, "not text; save it as UTF-8");
   else
     return g_strndup(text, (gsize)length);
+  return NULL;
+}
+
+/* ICU ranks the encodings, but on a line or two it can put first one that garbles the text: with
+ * bytes that it lacks, or with whole words of accented letters. */
+static char *convert_detected(const char *data, gsize size, GError **error) {
+  UErrorCode status = U_ZERO_ERROR;
+  g_autoptr(UCharsetDetector) detector = ucsdet_open(&status);
+  ucsdet_setText(detector, data, (int32_t)size, &status);
+  int count = 0;
+  const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, &status);
+  for (int i = 0; i < count; i++) {
+    g_autofree char *text = convert(data, size, ucsdet_getName(matches[i], &status), NULL);
+    if (text && (ucsdet_getConfidence(matches[i], &status) >= CONFIDENT ||
+                 !g_regex_match_simple("\\x{FFFD}|[\\x{C0}-\\x{17F}]{5}", text, 0, 0)))
+      return g_steal_pointer(&text);
+  }
+  sv_fail(error, SV_ERROR_INPUT, "not text in a known encoding; save it as UTF-8");
   return NULL;
 }
 
@@ -56,8 +68,7 @@ char *sv_text_decode(GBytes *bytes, const char *encoding, GError **error) {
   } else if (size == 0 || g_utf8_validate_len(data, size, NULL)) {
     text = g_strndup(size ? data : "", size);
   } else {
-    g_autofree char *name = encoding ? g_strdup(encoding) : detect_encoding(data, size);
-    text = convert(data, size, name, error);
+    text = encoding ? convert(data, size, encoding, error) : convert_detected(data, size, error);
   }
   if (text)
     unify_line_ends(text);

@@ -1,0 +1,3 @@
+foreach name : ['records', 'subtitles', 'index', 'cache']
+  c_tests += {'name': 'timeline' / name, 'sources': files('made.c')}
+endforeach

@@ -1,0 +1,211 @@
+/* Index files. */
+#include "nn/timeline/index.h"
+#include "nn/timeline/partfile.h"
+#include "tests/support/support.h"
+#include "tests/timeline/made.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+static SvTimeline *made_timeline(int slices) {
+  g_autoptr(GPtrArray) records = made_stream(slices, "");
+  SvTimeline *timeline = sv_timeline_new();
+  sv_timeline_add_all(timeline, records);
+  return timeline;
+}
+
+static void assert_holds(const char *path, const SvTimeline *expected) {
+  g_autoptr(SvTimeline) loaded = sv_timeline_new();
+  g_autoptr(GError) error = NULL;
+  sv_index_load(path, loaded, &error);
+  g_assert_no_error(error);
+  g_autoptr(GBytes) actual = made_fingerprint(loaded);
+  g_autoptr(GBytes) fingerprint = made_fingerprint(expected);
+  g_assert_true(g_bytes_equal(actual, fingerprint));
+}
+
+static void a_saved_timeline_loads_the_same(void) {
+  g_autoptr(SvTimeline) timeline = made_timeline(10);
+  g_autofree char *path = sv_test_scratch_path("saved.svx");
+  g_assert_true(sv_index_save(path, timeline, NULL));
+  assert_holds(path, timeline);
+}
+
+static void version_1_still_opens(void) {
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  g_assert_true(sv_index_load(g_test_get_filename(G_TEST_DIST, "timeline", "version-1.svx", NULL),
+                              timeline, NULL));
+  const SvSource *source = sv_timeline_source(timeline);
+  g_assert_cmpstr(source->input, ==, "soup.mp4");
+  g_assert_cmpstr(source->title, ==, "Onion soup");
+  g_assert_cmpstr(source->language, ==, "en");
+  g_assert_cmpstr(source->identities[SV_TRACK_OBJECTS], ==, "objects");
+  g_assert_cmpint(source->duration, ==, SECONDS(4));
+  SvSlice slice = sv_timeline_slice(timeline, 0);
+  const SvWord *word = &slice.sentences.items[0]->words[1];
+  g_assert_cmpstr(word->text, ==, "onion");
+  g_assert_cmpint(word->start, ==, SECONDS(0.75));
+  g_assert_cmpint(word->end, ==, SECONDS(1.25));
+  const SvBox *box = &slice.objects->boxes[1];
+  g_assert_cmpstr(box->label, ==, "knife");
+  g_assert_true(slice.objects->boxes[0].person && !box->person);
+  sv_test_assert_close("box", (float[]){box->score, box->x, box->y, box->width, box->height},
+                       (float[]){0.5F, 0.125F, 0.25F, 0.375F, 0.0625F}, 5, 0);
+  float vector[MADE_WIDTH];
+  g_autofree float *expected = sv_test_random_values(MADE_WIDTH, 0);
+  sv_vectors_get(&slice.picture->vectors, 0, vector);
+  sv_test_assert_close("picture", vector, expected, MADE_WIDTH, 0.005);
+  g_assert_cmpint(slice.sound->vectors.count, ==, 2);
+}
+
+static void pieces_of_any_size_give_the_same_records(void) {
+  g_autoptr(GPtrArray) records = made_stream(5, "");
+  g_autoptr(GBytes) bytes = made_bytes(records);
+  gsize size = 0;
+  const char *data = g_bytes_get_data(bytes, &size);
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (int largest = 1; largest < 10000; largest *= 3) {
+    g_autoptr(SvIndexReader) reader = sv_index_reader_new();
+    g_autoptr(GPtrArray) read = sv_record_array_new();
+    for (gsize at = 0, count; at < size; at += count) {
+      g_assert_false(sv_index_reader_finish(reader, NULL));
+      count = g_rand_int_range(random, 0, largest + 1);
+      count = MIN(count, size - at);
+      g_assert_true(sv_index_reader_push(reader, data + at, count, read, NULL));
+    }
+    g_assert_true(sv_index_reader_finish(reader, NULL));
+    g_autoptr(GBytes) again = made_bytes(read);
+    g_assert_true(g_bytes_equal(again, bytes));
+  }
+}
+
+static void assert_damaged(GBytes *bytes) {
+  g_autoptr(GPtrArray) read = sv_record_array_new();
+  g_autoptr(GError) error = NULL;
+  g_assert_false(sv_index_parse(bytes, 0, SV_TIME_END, read, &error));
+  g_assert_error(error, SV_ERROR, SV_ERROR_DAMAGED);
+}
+
+static void any_changed_byte_and_any_cut_is_named_as_damage(void) {
+  g_autoptr(GPtrArray) records = made_stream(1, "");
+  g_autoptr(GBytes) bytes = made_bytes(records);
+  gsize size = g_bytes_get_size(bytes);
+  for (gsize at = 0; at < size; at++) {
+    guint8 *copy = g_memdup2(g_bytes_get_data(bytes, NULL), size);
+    copy[at] ^= 1 << at % 8;
+    g_autoptr(GBytes) changed = g_bytes_new_take(copy, size);
+    g_autoptr(GBytes) cut = g_bytes_new_from_bytes(bytes, 0, at);
+    assert_damaged(changed);
+    assert_damaged(cut);
+  }
+}
+
+static void an_index_cut_short_gives_what_it_has(void) {
+  g_autoptr(GPtrArray) records = made_stream(10, "");
+  g_autoptr(GBytes) bytes = made_bytes(records);
+  g_autofree char *path = sv_test_write_file("cut.svx", g_bytes_get_data(bytes, NULL),
+                                             (gssize)g_bytes_get_size(bytes) / 2);
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  g_autoptr(GError) error = NULL;
+  g_assert_false(sv_index_load(path, timeline, &error));
+  g_assert_true(g_pattern_match_simple("*cut.svx: *cut short*svgraph index*", error->message));
+  g_assert_cmpint(sv_timeline_records(timeline, SV_TRACK_SPEECH).count, ==, 5);
+}
+
+static void a_newer_index_is_named_as_such(void) {
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  g_autoptr(GError) error = NULL;
+  sv_index_load(g_test_get_filename(G_TEST_DIST, "timeline", "version-99.svx", NULL), timeline,
+                &error);
+  g_assert_error(error, SV_ERROR, SV_ERROR_NEWER);
+  g_assert_true(g_pattern_match_simple("*version-99.svx: *version 99*upgrade*", error->message));
+}
+
+static void a_part_of_an_index_is_read_alone(void) {
+  g_autoptr(GPtrArray) records = made_stream(100, "");
+  g_autoptr(GBytes) bytes = made_bytes(records);
+  g_autoptr(GPtrArray) read = sv_record_array_new();
+  g_assert_true(sv_index_parse(bytes, SECONDS(21), SECONDS(23), read, NULL));
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  sv_timeline_add_all(timeline, read);
+  g_autofree char *transcript = made_transcript(timeline);
+  g_assert_cmpstr(transcript, ==, "sauté onion 10. | sauté onion 11.");
+  g_assert_cmpint(sv_timeline_duration(timeline), ==, SECONDS(200));
+}
+
+static void a_full_disk_leaves_the_older_index(void) {
+  g_autoptr(SvTimeline) older = made_timeline(2);
+  g_autoptr(SvTimeline) newer = made_timeline(100);
+  g_autofree char *path = sv_test_scratch_path("kept.svx");
+  g_autofree char *part = g_strconcat(path, SV_PART_SUFFIX, NULL);
+  g_assert_true(sv_index_save(path, older, NULL));
+  struct rlimit limit;
+  getrlimit(RLIMIT_FSIZE, &limit);
+  signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){10000, limit.rlim_max});
+  g_autoptr(GError) error = NULL;
+  gboolean saved = sv_index_save(path, newer, &error);
+  setrlimit(RLIMIT_FSIZE, &limit);
+  g_assert_false(saved);
+  g_assert_true(g_pattern_match_simple("*kept.svx: *free some space", error->message));
+  assert_holds(path, older);
+  g_assert_false(g_file_test(part, G_FILE_TEST_EXISTS));
+}
+
+static void what_a_killed_writer_left_is_replaced(void) {
+  g_autofree char *part = sv_test_write_file("killed.svx" SV_PART_SUFFIX, "half a record", -1);
+  g_autofree char *path = sv_test_scratch_path("killed.svx");
+  g_autoptr(SvTimeline) timeline = made_timeline(2);
+  g_assert_true(sv_index_save(path, timeline, NULL));
+  assert_holds(path, timeline);
+  g_assert_false(g_file_test(part, G_FILE_TEST_EXISTS));
+}
+
+static void an_hour_with_everything_is_under_16_megabytes(void) {
+  enum {
+    WORDS = 15,
+    SENTENCES = 720,
+    SLICES = 1800
+  }; /* 180 words a minute */
+  g_autofree float *values = sv_test_random_values((gsize)(WORDS + 1) * 384, 1);
+  SvWord words[WORDS];
+  SvBox boxes[SV_MAX_BOXES];
+  for (int i = 0; i < WORDS; i++)
+    words[i] = (SvWord){"onions", i, i + 1};
+  for (int i = 0; i < SV_MAX_BOXES; i++)
+    boxes[i] = (SvBox){"dining table"};
+  g_autoptr(GPtrArray) sentence = sv_record_array_new();
+  g_ptr_array_add(sentence, sv_record_new_sentence(words, WORDS, values, 384));
+  g_autoptr(GPtrArray) slice = sv_record_array_new();
+  g_ptr_array_add(slice, sv_record_new_picture(0, 1, values, 384));
+  g_ptr_array_add(slice, sv_record_new_objects(0, 1, boxes, SV_MAX_BOXES, values, 256));
+  g_ptr_array_add(slice, sv_record_new_sound(0, 1, values, 8, 32));
+  for (int track = 0; track < SV_TRACK_COUNT; track++)
+    g_ptr_array_add(slice, sv_record_new_mark(track, 0, 1));
+  g_autoptr(GBytes) sentence_bytes = made_bytes(sentence);
+  g_autoptr(GBytes) slice_bytes = made_bytes(slice);
+  gsize hour =
+      SENTENCES * g_bytes_get_size(sentence_bytes) + SLICES * g_bytes_get_size(slice_bytes);
+  g_test_message("%" G_GSIZE_FORMAT " bytes", hour);
+  g_assert_cmpuint(hour, <, 16000000);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/index/a-saved-timeline-loads-the-same", a_saved_timeline_loads_the_same);
+  g_test_add_func("/index/version-1-still-opens", version_1_still_opens);
+  g_test_add_func("/index/pieces-of-any-size-give-the-same-records",
+                  pieces_of_any_size_give_the_same_records);
+  g_test_add_func("/index/any-changed-byte-and-any-cut-is-named-as-damage",
+                  any_changed_byte_and_any_cut_is_named_as_damage);
+  g_test_add_func("/index/an-index-cut-short-gives-what-it-has",
+                  an_index_cut_short_gives_what_it_has);
+  g_test_add_func("/index/a-newer-index-is-named-as-such", a_newer_index_is_named_as_such);
+  g_test_add_func("/index/a-part-of-an-index-is-read-alone", a_part_of_an_index_is_read_alone);
+  g_test_add_func("/index/a-full-disk-leaves-the-older-index", a_full_disk_leaves_the_older_index);
+  g_test_add_func("/index/what-a-killed-writer-left-is-replaced",
+                  what_a_killed_writer_left_is_replaced);
+  g_test_add_func("/index/an-hour-with-everything-is-under-16-megabytes",
+                  an_hour_with_everything_is_under_16_megabytes);
+  return g_test_run();
+}
