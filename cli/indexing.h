@@ -7,3 +7,11 @@
 /* Fills the cache, with progress on a terminal. Inputs that fail are reported, and the others go
  * on. It may run on any thread, beside a library and beside other processes that do the same. */
 SvExit sv_index_inputs(const GPtrArray *inputs, const SvOptions *options);
+
+typedef struct {
+  guint indexed, unchanged, failed;
+} SvIndexCounts;
+
+/* The same, and unless `outputs` is NULL, writes an index file for each input; see outputs.h. */
+SvExit sv_index_inputs_to(const GPtrArray *inputs, const GPtrArray *outputs,
+                          const SvOptions *options, SvIndexCounts *counts);

@@ -1,0 +1,1 @@
+nn_sources += files('first_pass.c', 'names.c', 'summary.c')

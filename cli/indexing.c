@@ -1,0 +1,279 @@
+#include "cli/indexing.h"
+
+#include "cli/inputs.h"
+#include "cli/member.h"
+#include "cli/outputs.h"
+#include "nn/timeline/partfile.h"
+
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+#define SPEECH SV_TRACK_BIT(SV_TRACK_SPEECH)
+#define SOUND SV_TRACK_BIT(SV_TRACK_SOUND)
+
+typedef struct {
+  const char *name;
+  SvTracks tracks;
+  gboolean decodes;
+} Phase;
+
+static const Phase phases[] = {
+    {"subtitles", SPEECH, FALSE},
+    {"speech", SPEECH | SOUND, TRUE},
+    {"pictures", SV_TRACK_BIT(SV_TRACK_PICTURE) | SV_TRACK_BIT(SV_TRACK_OBJECTS), TRUE},
+};
+#define LAST_PHASE (&phases[G_N_ELEMENTS(phases) - 1])
+
+typedef struct {
+  const char *name, *output;
+  double size; /* its share of the work */
+  gboolean changed, failed, finished;
+} Task;
+
+typedef struct {
+  SvOptions options;
+  SvSearchContext context;
+  GHashTable *reported;
+  gboolean stopped;
+  const Phase *phase;
+  const Task *task;
+  guint number, count; /* of the phase's tasks */
+  double done, total;
+} Indexing;
+
+static void fail(Indexing *indexing, Task *task, const GError *error) {
+  if (g_hash_table_add(indexing->reported, g_strdup(error->message)))
+    sv_report_error(error);
+  task->failed = task->finished = TRUE;
+  indexing->stopped |= g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE);
+}
+
+static gboolean is_stopped(const Indexing *indexing) {
+  return indexing->stopped || g_cancellable_is_cancelled(indexing->options.cancellable);
+}
+
+static void show_progress(double done, void *data) {
+  const Indexing *indexing = data;
+  sv_progress((indexing->done + MAX(done, 0) * indexing->task->size) / indexing->total,
+              "%s %u/%u %s", indexing->phase->name, indexing->number, indexing->count,
+              indexing->task->name);
+}
+
+/* What is missing */
+
+static gboolean has_sound(const SvInput *input) {
+  SvInput sound = *input;
+  for (int track = 0; track < SV_TRACK_SOUND; track++)
+    sound.identities.of[track] = NULL;
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  return sv_input_read(&sound, 0, SV_TIME_END, timeline, NULL) != 0;
+}
+
+/* The phase's tracks that the cache lacks. A thorough look also brings the summary up to date, and
+ * in a phase that decodes, reads a video that is new to the cache to identify it. */
+static gboolean find_missing(Indexing *indexing, const Task *task, gboolean thorough,
+                             SvInput **input, SvTracks *missing, GError **error) {
+  const Phase *phase = indexing->phase;
+  gint64 none = 0;
+  gint64 *budget = thorough && phase->decodes ? NULL : &none;
+  g_auto(SvMember) member = {task->name};
+  g_clear_pointer(input, sv_input_free);
+  *input = sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, budget, error);
+  if (!*input)
+    return FALSE;
+  gboolean is_index = (*input)->kind == SV_INPUT_INDEX;
+  gboolean has_text = (*input)->subtitles || is_index;
+  *missing = phase->decodes || has_text ? (*input)->tracks & phase->tracks : 0;
+  if (!*missing)
+    return TRUE;
+  if (!sv_member_open(&member, &indexing->context, budget, error) ||
+      (thorough && !sv_member_complete(&member, &indexing->context, FALSE, error)))
+    return FALSE;
+  *missing &= ~(member.summary ? member.summary->whole : 0);
+  if (is_index && (thorough || member.summary))
+    *missing = 0;
+  if (*missing & SOUND && has_sound(*input))
+    *missing &= ~SOUND;
+  return TRUE;
+}
+
+/* One input in one phase */
+
+/* Processes that index the same inputs take turns, so that each encodes only some of them. */
+static SvPartFile *claim(const Task *task, gboolean wait, GError **error) {
+  g_autofree char *absolute = g_canonicalize_filename(task->name, NULL);
+  g_autofree char *name = sv_hash_text(absolute);
+  g_autofree char *folder = sv_cache_default_folder();
+  g_autofree char *path = g_strdup_printf("%s/" SV_CACHE_TRACKS "/%s.claim", folder, name);
+  sv_cache_make_folder(folder, SV_CACHE_TRACKS);
+  return sv_part_file_open(path, wait, error);
+}
+
+/* A search or a pipeline that encodes the same track at the same time is the one that stores it. */
+static void await_other_writers(const SvInput *input, SvTracks tracks) {
+  for (int track = 0; track < SV_TRACK_COUNT; track++) {
+    g_autofree char *path = tracks & SV_TRACK_BIT(track) ? sv_input_track_path(input, track) : NULL;
+    if (path)
+      sv_part_file_free(sv_part_file_open(path, TRUE, NULL));
+  }
+}
+
+static gboolean can_be_cached(const SvInput *input, SvTracks tracks) {
+  for (int track = 0; track < SV_TRACK_COUNT; track++)
+    if (tracks & SV_TRACK_BIT(track) && !input->identities.of[track])
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean fill_cache(Indexing *indexing, Task *task, GError **error) {
+  g_autoptr(SvInput) input = NULL;
+  SvTracks missing = 0;
+  if (!find_missing(indexing, task, TRUE, &input, &missing, error))
+    return FALSE;
+  if (!missing)
+    return TRUE;
+  if (!can_be_cached(input, missing))
+    return task->output ||
+           sv_fail(error, SV_ERROR_INPUT,
+                   "%s: only files are cached; give -o DIR to keep its index", task->name);
+  task->changed = TRUE;
+  if (!sv_input_encode(input, &indexing->options, missing, NULL, show_progress, indexing, error))
+    return FALSE;
+  await_other_writers(input, missing);
+  if (!find_missing(indexing, task, TRUE, &input, &missing, error))
+    return FALSE;
+  return !missing || task->output ||
+         sv_fail(error, SV_ERROR_INPUT,
+                 "%s: its index could not be kept in %s; free some space there, or if the file is "
+                 "still being written, index it again later",
+                 task->name, input->cache);
+}
+
+static gboolean write_output(Indexing *indexing, Task *task, GError **error) {
+  g_autoptr(SvInput) input =
+      sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, NULL, error);
+  if (!input)
+    return FALSE;
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  g_autoptr(GError) fault = NULL;
+  SvTracks missing = input->tracks & ~sv_input_read(input, 0, SV_TIME_END, timeline, &fault);
+  if (fault) {
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return FALSE;
+  }
+  task->changed = TRUE;
+  return sv_input_encode(input, &indexing->options, missing, timeline, show_progress, indexing,
+                         error) &&
+         sv_output_write(task->output, input, timeline, error);
+}
+
+/* FALSE if another process has the input, and `wait` is not set. */
+static gboolean run_task(Indexing *indexing, Task *task, gboolean wait) {
+  g_autoptr(GError) error = NULL;
+  gboolean cached = !indexing->options.no_cache;
+  g_autoptr(SvPartFile) turn = cached ? claim(task, wait, &error) : NULL;
+  if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK))
+    return FALSE;
+  indexing->task = task;
+  indexing->number++;
+  show_progress(0, indexing);
+  if (error || (cached && !fill_cache(indexing, task, &error)) ||
+      (task->output && indexing->phase == LAST_PHASE && !write_output(indexing, task, &error)))
+    fail(indexing, task, error);
+  indexing->done += task->size;
+  return TRUE;
+}
+
+/* Phases */
+
+static gboolean is_pending(Indexing *indexing, Task *task) {
+  if (task->finished)
+    return FALSE;
+  if (task->output && indexing->phase == LAST_PHASE)
+    return TRUE;
+  g_autoptr(SvInput) input = NULL;
+  g_autoptr(GError) error = NULL;
+  SvTracks missing = 0;
+  if (!indexing->options.no_cache && !find_missing(indexing, task, FALSE, &input, &missing, &error))
+    fail(indexing, task, error);
+  return missing && !task->failed;
+}
+
+static void run_phase(Indexing *indexing, GArray *tasks) {
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  indexing->done = indexing->total = 0;
+  for (guint i = 0; i < tasks->len && !is_stopped(indexing); i++) {
+    Task *task = &g_array_index(tasks, Task, i);
+    if (!is_pending(indexing, task))
+      continue;
+    GStatBuf status;
+    gboolean sized = indexing->phase->decodes && g_stat(task->name, &status) == 0;
+    task->size = 1 + (sized ? (double)status.st_size : 0);
+    indexing->total += task->size;
+    g_ptr_array_add(pending, task);
+  }
+  indexing->number = 0;
+  indexing->count = pending->len;
+  /* An input that another process has goes to the back, to be waited for. */
+  for (guint i = 0; i < pending->len && !is_stopped(indexing); i++)
+    if (!run_task(indexing, pending->pdata[i], i >= indexing->count))
+      g_ptr_array_add(pending, pending->pdata[i]);
+  sv_progress_end();
+}
+
+static gboolean has_current_output(const Indexing *indexing, const Task *task) {
+  if (!task->output || !g_file_test(task->output, G_FILE_TEST_EXISTS))
+    return FALSE;
+  g_autoptr(SvInput) input =
+      sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, NULL, NULL);
+  return input && sv_output_is_current(task->output, input);
+}
+
+/* Index files can be written without a cache. */
+static gboolean check_cache(SvOptions *options, gboolean has_outputs, GError **error) {
+  if (options->no_cache)
+    return has_outputs ||
+           sv_fail(error, SV_ERROR_INPUT, "with --no-cache nothing would be kept; give -o DIR");
+  g_autofree char *folder = sv_cache_default_folder();
+  g_autofree char *tracks = g_build_filename(folder, SV_CACHE_TRACKS, NULL);
+  sv_cache_make_folder(folder, SV_CACHE_TRACKS);
+  options->no_cache = access(tracks, W_OK) != 0;
+  return !options->no_cache || has_outputs ||
+         sv_fail(error, SV_ERROR_INPUT,
+                 "%s: the cache cannot be written; set XDG_CACHE_HOME to another folder, or give "
+                 "-o DIR",
+                 folder);
+}
+
+SvExit sv_index_inputs_to(const GPtrArray *inputs, const GPtrArray *outputs,
+                          const SvOptions *options, SvIndexCounts *counts) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Indexing indexing = {*options, .reported = reported};
+  g_auto(SvSearchContext) context = {0};
+  if (!sv_inputs_check_options(inputs, options, &error) ||
+      !check_cache(&indexing.options, outputs != NULL, &error) ||
+      (!indexing.options.no_cache && !sv_search_context_init(&context, &indexing.options, &error)))
+    return sv_report_error(error);
+  indexing.context = context;
+
+  g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Task));
+  for (guint i = 0; i < inputs->len && !is_stopped(&indexing); i++) {
+    Task task = {inputs->pdata[i], outputs ? outputs->pdata[i] : NULL};
+    task.finished = has_current_output(&indexing, &task);
+    g_array_append_val(tasks, task);
+  }
+  for (indexing.phase = phases; indexing.phase <= LAST_PHASE; indexing.phase++)
+    run_phase(&indexing, tasks);
+  if (is_stopped(&indexing))
+    return SV_EXIT_ERROR;
+  for (guint i = 0; i < tasks->len; i++) {
+    const Task *task = &g_array_index(tasks, Task, i);
+    ++*(task->failed ? &counts->failed : task->changed ? &counts->indexed : &counts->unchanged);
+  }
+  return counts->failed > 0 ? SV_EXIT_ERROR : SV_EXIT_OK;
+}
+
+SvExit sv_index_inputs(const GPtrArray *inputs, const SvOptions *options) {
+  return sv_index_inputs_to(inputs, NULL, options, &(SvIndexCounts){0});
+}

@@ -1,0 +1,16 @@
+/* Picks the parts of a library on which the network is worth running. */
+#pragma once
+
+#include "nn/search/summary.h"
+
+typedef struct {
+  guint input; /* an index into the summaries */
+  SvTime start, end;
+} SvPassage;
+
+/* The passages that a query most likely means, in order and apart: SvPassage. A short input is
+ * taken whole. Each track names at least `least` if it can. `name_matches` has a share from 0 to 1
+ * for each summary; a summary may be NULL. */
+GArray *sv_first_pass(SvRun *run, const SvQuery *query, int width,
+                      const SvSummary *const *summaries, const float *name_matches, guint count,
+                      guint least);
