@@ -19,13 +19,16 @@ static inline float *sv_channel(const SvChannels *channels, int step, SvChannel 
   return &channels->channels[step * SV_CHANNEL_COUNT + channel];
 }
 
-static inline float *sv_word_match(const SvChannels *channels, int step, SvWordMatch match, int word) {
-  return &channels->word_matches[((gsize)step * SV_MATCH_COUNT + match) * channels->word_count + word];
+static inline float *sv_word_match(const SvChannels *channels, int step, SvWordMatch match,
+                                   int word) {
+  return &channels
+              ->word_matches[((gsize)step * SV_MATCH_COUNT + match) * channels->word_count + word];
 }
 
 /* Sets `share` to 1 where `channel` is largest, falling by e for each `scale` below. Returns that
  * step. */
-int sv_channels_set_share(const SvChannels *channels, SvChannel share, SvChannel channel, float scale);
+int sv_channels_set_share(const SvChannels *channels, SvChannel share, SvChannel channel,
+                          float scale);
 
 /* Each returns the track's vector for every step, or NULL if the view has none of it. */
 float *sv_channels_add_speech(const SvChannels *channels);

@@ -128,8 +128,8 @@ char *sv_dori_config_to_string(const SvDoriConfig *config) {
     else if (known[i].kind == WHOLE)
       g_string_append_printf(text, "%d", G_STRUCT_MEMBER(int, config, offset));
     else
-      g_string_append(
-          text, g_ascii_formatd(number, sizeof number, "%g", G_STRUCT_MEMBER(float, config, offset)));
+      g_string_append(text, g_ascii_formatd(number, sizeof number, "%g",
+                                            G_STRUCT_MEMBER(float, config, offset)));
   }
   return g_string_free(text, FALSE);
 }

@@ -83,8 +83,14 @@ static void explain_boxes(const SvQuery *query, const SvFootage *footage, const 
       float fit = 0;
       for (int word = 0; word < query->sentence->record->word_count; word++)
         fit = fmaxf(fit, sv_label_match(query, word, sv_footage_get(footage, record), k));
-      SvSeenBox seen = {MAX(record->start, moment->start), g_strdup(box->label), box->score, fit,
-                        box->x, box->y, box->width, box->height};
+      SvSeenBox seen = {MAX(record->start, moment->start),
+                        g_strdup(box->label),
+                        box->score,
+                        fit,
+                        box->x,
+                        box->y,
+                        box->width,
+                        box->height};
       g_array_append_val(boxes, seen);
     }
   }

@@ -73,14 +73,17 @@ static double relevance_at(const SvSearchWindow *window, SvTime time) {
 static Candidate place_hit(const SvSearchWindow *window, SvPhraseHit hit, const Candidate *spans,
                            guint span_count) {
   SvTime start = sv_spoken_word(hit.first)->start, end = sv_spoken_word(hit.last)->end;
-  Candidate found = {window, MAX(hit.first.sentence->record->start, start - PHRASE_CONTEXT),
-                     MIN(hit.last.sentence->record->end, end + PHRASE_CONTEXT), start, end,
+  Candidate found = {window,
+                     MAX(hit.first.sentence->record->start, start - PHRASE_CONTEXT),
+                     MIN(hit.last.sentence->record->end, end + PHRASE_CONTEXT),
+                     start,
+                     end,
                      LEAST_RELATIVE_MASS * relevance_at(window, start)};
   SvTime middle = start + (end - start) / 2;
   for (guint i = 0; i < span_count; i++)
     if (spans[i].start <= middle && middle < spans[i].end && spans[i].score > found.score)
-      found = (Candidate){window, MIN(spans[i].start, start), MAX(spans[i].end, end),
-                          start,  end,                        spans[i].score};
+      found = (Candidate){
+          window, MIN(spans[i].start, start), MAX(spans[i].end, end), start, end, spans[i].score};
   found.score = (hit.verbatim ? SAID_VERBATIM : SAID) + (1 - SAID_VERBATIM) * found.score;
   return found;
 }
@@ -156,8 +159,9 @@ SvAnswer *sv_find(SvRun *run, const SvQuery *query, const SvStretch *stretches, 
   for (guint i = 0; i < windows->len; i++) {
     const SvSearchWindow *window = &g_array_index(windows, SvSearchWindow, i);
     if (window->prediction.step_count)
-      answer->presence = fmaxf(answer->presence, (float)add_candidates(window, windows->len,
-                                                                chosen.threshold, candidates));
+      answer->presence =
+          fmaxf(answer->presence,
+                (float)add_candidates(window, windows->len, chosen.threshold, candidates));
   }
   add_moments(answer, query, candidates, top, chosen.explain);
   return answer;
@@ -172,7 +176,8 @@ GArray *sv_find_relevance(SvRun *run, const SvQuery *query, SvFootage *footage, 
   g_array_set_size(relevance, sv_timeline_slice_count(footage->timeline));
   for (guint i = 0; i < windows->len; i++) {
     const SvSearchWindow *window = &g_array_index(windows, SvSearchWindow, i);
-    for (gint64 k = window->own_start / slice; k * slice < window->own_end && k < relevance->len; k++)
+    for (gint64 k = window->own_start / slice; k * slice < window->own_end && k < relevance->len;
+         k++)
       g_array_index(relevance, float, k) = (float)relevance_at(window, k * slice + slice / 2);
   }
   return relevance;

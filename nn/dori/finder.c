@@ -1,5 +1,7 @@
 #include "nn/dori/prepared.h"
 
+#include "nn/tensor/safetensors_format.h"
+
 #include <string.h>
 
 #define PICTURES_AT_ONCE 256
@@ -30,7 +32,9 @@ static gboolean load_projection(SvFinder *finder, SvDevice *device, const char *
     return sv_fail(error, SV_ERROR_MODEL,
                    "%s was made for another text encoder; retrain it with `svgraph train pictures`",
                    path);
-  finder->identity = g_strdup(sv_safetensors_metadata(sv_store_file(finder->projection->store), "checksum"));
+  const char *checksum =
+      sv_safetensors_metadata(sv_store_file(finder->projection->store), SV_CHECKSUM_KEY);
+  finder->identity = g_strdup(checksum ? checksum : path);
   return TRUE;
 }
 

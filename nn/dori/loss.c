@@ -18,7 +18,8 @@ static void add_peak(float *labels, int count, double position, float weight, gb
       labels[CLAMP(t, 0, count - 1)] += weight * (float)(2 - fabs(t - position)) / 4;
 }
 
-static void label_span(const SvDoriConfig *config, Labels own, int count, SvSpan span, float weight) {
+static void label_span(const SvDoriConfig *config, Labels own, int count, SvSpan span,
+                       float weight) {
   double first = span.start, last = MAX(span.end - 1, span.start), beyond = span.end;
   if (!config->expected_iou) {
     first = MIN(floor(span.start), count - 1);
@@ -36,10 +37,12 @@ static Labels make_labels(const SvDoriConfig *config, SvRun *run, const SvDoriIn
                           const SvDoriTarget *targets, SvSegments steps) {
   gsize total = steps.offsets[steps.count];
   float *all = sv_run_scratch_new(run, float, 5 * total + steps.count);
-  Labels labels = {all, all + total, all + 2 * total, all + 3 * total, all + 4 * total, all + 5 * total};
+  Labels labels = {
+      all, all + total, all + 2 * total, all + 3 * total, all + 4 * total, all + 5 * total};
   for (int i = 0; i < steps.count; i++) {
     int first = steps.offsets[i];
-    Labels own = {labels.start + first, labels.end + first, labels.outside + first, labels.inside + first};
+    Labels own = {labels.start + first, labels.end + first, labels.outside + first,
+                  labels.inside + first};
     labels.present[i] = targets[i].count > 0;
     for (int t = 0; t < inputs[i].step_count; t++) {
       own.outside[t] = labels.present[i];

@@ -17,11 +17,14 @@ static SvWeights *load_embedding(SvDori *dori, int in, gboolean bias, const char
 static void load_language(SvDori *dori) {
   const SvDoriConfig *config = &dori->config;
   int half = config->width / 2;
-  sv_bigru_load(&dori->query_gru, dori->store, "query",
-                (SvBiGruShape){.in = config->word_width, .hidden = half, .layers = 1, .bias = TRUE});
+  sv_bigru_load(
+      &dori->query_gru, dori->store, "query",
+      (SvBiGruShape){.in = config->word_width, .hidden = half, .layers = 1, .bias = TRUE});
   for (int i = 0; i < SV_RELATION_COUNT && config->language_attention; i++) {
-    dori->head_queries[i] = sv_store_linear(dori->store, half, config->width, TRUE, "head%d.query", i);
-    dori->head_keys[i] = sv_store_linear(dori->store, half, config->word_width, TRUE, "head%d.key", i);
+    dori->head_queries[i] =
+        sv_store_linear(dori->store, half, config->width, TRUE, "head%d.query", i);
+    dori->head_keys[i] =
+        sv_store_linear(dori->store, half, config->word_width, TRUE, "head%d.key", i);
   }
 }
 
@@ -128,7 +131,8 @@ static SvTensor *stack(const Batch *batch, glong member, SvSegments rows, int wi
   return count > 1 ? sv_join_rows(batch->run, parts, count) : parts[0];
 }
 
-/* Adds the embedding of a track to `sum`, which may be NULL. Inputs without the track add nothing. */
+/* Adds the embedding of a track to `sum`, which may be NULL. Inputs without the track add nothing.
+ */
 static SvTensor *add_track(const Batch *batch, SvTensor *sum, glong member, int width,
                            const SvWeights *weights) {
   SvRun *run = batch->run;
@@ -174,7 +178,8 @@ static SvVisualNodes collect_boxes(const Batch *batch, SvNodeType type) {
   }
   for (int t = 0; t < steps; t++)
     by_step[t + 1] += by_step[t];
-  return (SvVisualNodes){count ? sv_tensor_new(batch->run, count, width, (float *)values->data) : NULL,
+  return (SvVisualNodes){count ? sv_tensor_new(batch->run, count, width, (float *)values->data)
+                               : NULL,
                          {steps, by_step},
                          {batch->count, by_input}};
 }
@@ -226,7 +231,8 @@ static SvTensor *match_channels(const Batch *batch, SvTensor *attention) {
 static SvTensor *embed_activity(const Batch *batch, SvTensor *attention) {
   const SvDori *dori = batch->dori;
   SvRun *run = batch->run;
-  SvTensor *sum = add_track(batch, NULL, MEMBER(activity), dori->config.activity_width, dori->activity);
+  SvTensor *sum =
+      add_track(batch, NULL, MEMBER(activity), dori->config.activity_width, dori->activity);
   sum = add_track(batch, sum, MEMBER(narration), dori->config.narration_width, dori->narration);
   if (dori->pooled_boxes) {
     SvVisualNodes boxes = collect_boxes(batch, SV_NODE_OBJECT);
@@ -236,8 +242,9 @@ static SvTensor *embed_activity(const Batch *batch, SvTensor *attention) {
   }
   if (dori->matches)
     return sv_linear(run, match_channels(batch, attention), dori->matches, SV_TANH, sum);
-  return sv_apply(run, sum ? sum : sv_tensor_new(run, total_rows(batch->steps), dori->config.width, NULL),
-                  SV_TANH);
+  return sv_apply(
+      run, sum ? sum : sv_tensor_new(run, total_rows(batch->steps), dori->config.width, NULL),
+      SV_TANH);
 }
 
 static SvVisualNodes embed_boxes(const Batch *batch, SvNodeType type, const SvWeights *weights) {

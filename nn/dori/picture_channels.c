@@ -55,7 +55,8 @@ static void compare_over_time(const SvChannels *channels, const Pictures *pictur
     *sv_channel(channels, t, SV_CHANNEL_CUT_AFTER) = 1 - likeness(pictures, t, t + 1);
     *sv_channel(channels, t, SV_CHANNEL_SCENE_CHANGE) = scene_change(pictures, t);
   }
-  int best = sv_channels_set_share(channels, SV_CHANNEL_PICTURE_SHARE, SV_CHANNEL_PICTURE_AROUND, 0.25F);
+  int best =
+      sv_channels_set_share(channels, SV_CHANNEL_PICTURE_SHARE, SV_CHANNEL_PICTURE_AROUND, 0.25F);
   for (int t = 0; t < pictures->count; t++)
     *sv_channel(channels, t, SV_CHANNEL_LIKE_BEST_PICTURE) = cosine(pictures, t, best);
 }

@@ -62,7 +62,8 @@ void sv_prepared_free(SvPrepared *prepared) {
   g_free(prepared);
 }
 
-SV_VECTORISED void sv_prepared_add_to(const SvPrepared *prepared, int row, float factor, float *sum) {
+SV_VECTORISED void sv_prepared_add_to(const SvPrepared *prepared, int row, float factor,
+                                      float *sum) {
   const gint8 *values = row_of(prepared, row);
   float scale = factor * prepared->unit_scales[row];
   int width = prepared->record->vectors.width;

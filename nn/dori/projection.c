@@ -18,7 +18,8 @@ static gboolean load_weights(SvProjection *projection, int hidden, GError **erro
   projection->picture_out = sv_store_linear(store, text, hidden, FALSE, "picture.out");
   projection->text_hidden = sv_store_linear(store, hidden, text, TRUE, "text.hidden");
   projection->text_out = sv_store_linear(store, text, hidden, TRUE, "text.out");
-  projection->chance = sv_store_tensor(store, 1, 2, (SvInit){.centre = 1, .frozen = TRUE}, "chance");
+  projection->chance =
+      sv_store_tensor(store, 1, 2, (SvInit){.centre = 1, .frozen = TRUE}, "chance");
   return sv_store_finish(store, error);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
   float *log_start, *log_end;
   float *inside;    /* logits; NULL if the head has none */
   float *attention; /* [words, SV_RELATION_COUNT] */
-  float presence;         /* a logit */
+  float presence;   /* a logit */
   int span_count;
   SvRankedSpan spans[SV_MAX_SPANS]; /* best first; none overlap */
 } SvPrediction;

@@ -16,7 +16,8 @@ static SvPairMap load_pair(SvStore *store, int width, const char *kind, const ch
 void sv_spatial_graph_load(SvSpatialGraph *graph, SvStore *store, int width) {
   for (int type = 0; type < SV_NODE_TYPE_COUNT; type++) {
     graph->conditions[type] = load_pair(store, width, "condition", type_names[type]);
-    graph->updates[type] = sv_store_linear(store, width, width, TRUE, "update.%s", type_names[type]);
+    graph->updates[type] =
+        sv_store_linear(store, width, width, TRUE, "update.%s", type_names[type]);
   }
   for (int relation = 0; relation < SV_RELATION_COUNT; relation++)
     graph->messages[relation] = load_pair(store, width, "message", relation_names[relation]);
@@ -31,8 +32,8 @@ typedef struct {
   SvTensor *of_node[SV_NODE_TYPE_COUNT];
 } Passing;
 
-/* Humans are subjects and activities are verbs, so an edge's relation is the one that leaves out the
- * third type. */
+/* Humans are subjects and activities are verbs, so an edge's relation is the one that leaves out
+ * the third type. */
 static SvRelation relation_between(SvNodeType a, SvNodeType b) {
   if (a != SV_NODE_ACTIVITY && b != SV_NODE_ACTIVITY)
     return SV_SUBJECT_OBJECT;

@@ -87,7 +87,8 @@ static void compare_over_time(const SvChannels *channels, int word, float *colum
   int count = channels->view->count, mentions = 0;
   float best = widen(channels, SV_MATCH_SOFT, word, column);
   for (int t = 0; t < count; t++)
-    *sv_word_match(channels, t, SV_MATCH_SOFT_SHARE, word) = column[t] * expf(4 * (column[t] - best));
+    *sv_word_match(channels, t, SV_MATCH_SOFT_SHARE, word) =
+        column[t] * expf(4 * (column[t] - best));
   widen(channels, SV_MATCH_EXACT, word, column);
   for (int t = 0; t < count; t++)
     if (column[t] > 0 && mentions++ == 0)
@@ -151,7 +152,8 @@ typedef struct {
   int count, width;
 } RunningSums;
 
-SV_VECTORISED static void combine(const float *a, const float *b, float factor, float *out, int width) {
+SV_VECTORISED static void combine(const float *a, const float *b, float factor, float *out,
+                                  int width) {
 #pragma omp simd
   for (int i = 0; i < width; i++)
     out[i] = a[i] + factor * b[i];

@@ -94,7 +94,8 @@ static gboolean has_long_pause(const SvSpoken *spoken, int count) {
 }
 
 /* The number of spoken terms that say the query from `first` on, or 0. */
-static int phrase_length(const SvQuery *query, const GArray *spoken, int first, gboolean *verbatim) {
+static int phrase_length(const SvQuery *query, const GArray *spoken, int first,
+                         gboolean *verbatim) {
   Cursor cursor = {0, first};
   *verbatim = TRUE;
   while (cursor.asked < query->sentence->term_count) {

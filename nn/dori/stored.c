@@ -8,11 +8,13 @@ static gboolean check_metadata(const SvSafetensors *file, const char *kind, GErr
   const char *version = sv_safetensors_metadata(file, "version");
   if (g_strcmp0(sv_safetensors_metadata(file, "kind"), kind) != 0 || !version)
     return sv_fail(error, SV_ERROR_MODEL,
-                   "%s is not a %s model; give a file made by `svgraph train %s`", path, kind, kind);
+                   "%s is not a %s model; give a file made by `svgraph train %s`", path, kind,
+                   kind);
   if (g_ascii_strtoull(version, NULL, 10) > FORMAT_VERSION)
     return sv_fail(error, SV_ERROR_NEWER, "%s was made by a later release; update svgraph", path);
   if (!sv_safetensors_metadata(file, "settings"))
-    return sv_fail(error, SV_ERROR_DAMAGED, "%s has lost its settings; restore or retrain it", path);
+    return sv_fail(error, SV_ERROR_DAMAGED, "%s has lost its settings; restore or retrain it",
+                   path);
   return sv_safetensors_verify(file, error);
 }
 

@@ -113,7 +113,8 @@ SvDoriInput sv_view_input(const SvView *view, const SvQuery *query, const SvDori
   channels.mentions = sv_run_scratch_new(run, int, words);
   float *vectors = sv_run_scratch_new(run, float, words * config->word_width);
   for (int word = 0; word < words; word++)
-    sv_prepared_add_to(query->sentence, word, SV_CONTENT_LENGTH, vectors + word * config->word_width);
+    sv_prepared_add_to(query->sentence, word, SV_CONTENT_LENGTH,
+                       vectors + word * config->word_width);
 
   SvDoriInput input = {words, view->count, vectors, .channels = channels.channels,
                        .word_matches = channels.word_matches};

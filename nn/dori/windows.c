@@ -128,7 +128,8 @@ static float promise_of(const SvQuery *query, const SvSearchWindow *window) {
 }
 
 static int by_falling_promise(gconstpointer a, gconstpointer b) {
-  float left = (*(SvSearchWindow *const *)a)->promise, right = (*(SvSearchWindow *const *)b)->promise;
+  float left = (*(SvSearchWindow *const *)a)->promise,
+        right = (*(SvSearchWindow *const *)b)->promise;
   return (left < right) - (left > right);
 }
 

@@ -1,0 +1,84 @@
+#include "cli/command.h"
+#include "cli/moment_sets.h"
+#include "nn/train/moments/trainer.h"
+
+static SvMomentSources sources;
+static char **validation, **settings;
+
+static const GOptionEntry entries[] = {
+    {"validation", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &validation,
+     "Keep the epoch that is best on this set (default: on one training video in ten)", "SET"},
+    {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
+     "Change settings of the preset, such as rounds=2,humans=no", "NAME=VALUE"},
+    SV_MOMENT_SOURCE_ENTRIES(sources),
+    {NULL},
+};
+
+static gboolean configure(const SvOptions *options, SvDoriConfig *config, GError **error) {
+  if (!sv_dori_config_preset(config, options->preset, error))
+    return FALSE;
+  for (char **setting = settings; setting && *setting; setting++)
+    if (!sv_dori_config_apply(config, *setting, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gint64 count_parameters(const SvStore *store) {
+  gint64 count = 0;
+  for (int i = 0; i < sv_store_parameter_count(store); i++) {
+    const char *name;
+    const SvTensor *tensor = sv_store_parameter(store, i, &name);
+    count += (gint64)tensor->rows * tensor->cols;
+  }
+  return count;
+}
+
+static gboolean train(const SvOptions *options, GError **error) {
+  SvDoriConfig config;
+  SvTrainOptions training;
+  if (!configure(options, &config, error))
+    return FALSE;
+  SvRecipe recipe = sv_moments_recipe(&config);
+  if (!sv_options_training(options, "mIoU", &recipe, &training, error))
+    return FALSE;
+  config.epochs = recipe.epochs;
+  config.batch_size = recipe.batch_size;
+
+  g_auto(SvExampleList) list;
+  sv_example_list_init(&list, &sources, options);
+  int count = sv_example_list_add_training(&list, validation, error);
+  g_autoptr(SvRun) run = count ? sv_example_list_new_run(&list, error) : NULL;
+  g_autoptr(SvMomentSet) set = run ? sv_example_list_load(&list, run, error) : NULL;
+  if (!set)
+    return FALSE;
+  set->describe(set, &config);
+  g_autoptr(SvDori) head = sv_dori_new(training.device, &config, recipe.seed, error);
+  if (!head)
+    return FALSE;
+  sv_note("training %" G_GINT64_FORMAT " parameters on %d queries; %d more validate",
+          count_parameters(head->store), count, (int)list.examples->len - count);
+  return sv_moments_train(set, count, head, &recipe, &training, error) &&
+         sv_dori_save(head, options->output, SV_STORED_F16, error);
+}
+
+static SvExit run(const SvOptions *options) {
+  g_autoptr(GError) error = NULL;
+  return train(options, &error) ? SV_EXIT_OK : sv_report_error(error);
+}
+
+const SvCommand sv_command_train_moments = {
+    .name = "train moments",
+    .arguments = "SET...",
+    .min_arguments = 1,
+    .max_arguments = SV_ANY_NUMBER,
+    .summary = "Train the head that finds moments",
+    .usage = "A SET is a file of annotations, or a folder with moments.jsonl. The layouts of "
+             "Charades-STA, ActivityNet Captions, TACoS, YouCook2 and QVHighlights are read.\n\n"
+             "Examples:\n"
+             "  svgraph train moments -o mine.safetensors --media videos moments.jsonl\n"
+             "  svgraph train moments -o paper.safetensors --preset paper --features i3d --boxes "
+             "boxes --word-vectors glove.txt train.json",
+    .entries = entries,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_TRAINING,
+    .run = run,
+};
