@@ -32,9 +32,10 @@ struct _GstSvgLocalize {
   SvPrecision precision;
   SvFinder *finder; /* loaded when first needed */
   SvFootage *footage;
+  GstSvgBoard *board;
   GHashTable *watches; /* a query's text to its Watch */
   gboolean live, heard_more;
-  SvTime looked_at;
+  SvTime now, looked_at;
 };
 
 G_DEFINE_FINAL_TYPE(GstSvgLocalize, gst_svg_localize, GST_TYPE_SVG_FILTER)
@@ -76,18 +77,19 @@ static SvQuery *new_query(GstSvgLocalize *self, const char *text, GError **error
   return load_finder(self, error) ? sv_query_new(self->finder, self->run, text, error) : NULL;
 }
 
-static SvAnswer *search(GstSvgLocalize *self, const SvQuery *query, SvTime from, GError **error) {
+static SvAnswer *search(GstSvgLocalize *self, const SvQuery *query, SvTime from, SvTime to,
+                        GError **error) {
   SvFindOptions options = {0};
   double threshold = 0;
   g_object_get(self, "top", &options.top, "threshold", &threshold, NULL);
   options.threshold = threshold;
-  SvStretch stretch = {.footage = self->footage, .start = from};
+  SvStretch stretch = {.footage = self->footage, .start = from, .end = to};
   return sv_find(self->run, query, &stretch, 1, &options, error);
 }
 
 static SvAnswer *answer_text(GstSvgLocalize *self, const char *text, GError **error) {
   g_autoptr(SvQuery) query = new_query(self, text, error);
-  return query ? search(self, query, 0, error) : NULL;
+  return query ? search(self, query, 0, 0, error) : NULL;
 }
 
 static void post_toc(GstSvgLocalize *self, const SvAnswer *answer) {
@@ -110,6 +112,7 @@ static gboolean post_answer(GstSvgLocalize *self, const SvAnswer *answer, GError
       "svgraph-moments", "query", G_TYPE_STRING, answer->query, "presence", G_TYPE_DOUBLE,
       (double)answer->presence, "moments", G_TYPE_INT, answer->moments->len, "score", G_TYPE_DOUBLE,
       (double)best.score, "said", G_TYPE_STRING, best.said ? best.said : "", NULL);
+  gst_svg_board_add_answer(self->board, answer, self->live);
   gst_svg_post_result(self, fields, best.start, best.end, json);
   if (answer->moments->len > 0)
     post_toc(self, answer);
@@ -117,6 +120,7 @@ static gboolean post_answer(GstSvgLocalize *self, const SvAnswer *answer, GError
 }
 
 static gboolean answer_all(GstSvgLocalize *self, GError **error) {
+  gst_svg_board_clear_answers(self->board);
   g_auto(GStrv) queries = get_queries(self);
   for (char **text = queries; *text; text++) {
     g_autoptr(SvAnswer) answer = answer_text(self, *text, error);
@@ -146,7 +150,7 @@ static gboolean look_for(GstSvgLocalize *self, const char *text, SvTime now, GEr
   SvTime from = MAX(MAX(now - LIVE_WINDOW, watch->reported_until), 0);
   if (from >= now)
     return TRUE;
-  g_autoptr(SvAnswer) answer = search(self, watch->query, from, error);
+  g_autoptr(SvAnswer) answer = search(self, watch->query, from, now, error);
   if (!answer || answer->moments->len == 0)
     return answer != NULL;
   g_array_set_size(answer->moments, 1);
@@ -161,10 +165,11 @@ static gboolean is_unwatched(gpointer text, gpointer watch, gpointer queries) {
 }
 
 static gboolean look(GstSvgLocalize *self, GError **error) {
-  SvTime now = sv_timeline_duration(self->timeline);
+  SvTime now = self->now;
   self->looked_at = now;
   self->heard_more = FALSE;
-  sv_timeline_forget_before(self->timeline, now - LIVE_HISTORY);
+  if (sv_timeline_source(self->timeline)->duration == 0)
+    sv_timeline_forget_before(self->timeline, now - LIVE_HISTORY);
   g_auto(GStrv) queries = get_queries(self);
   g_hash_table_foreach_remove(self->watches, is_unwatched, queries);
   for (char **text = queries; *text; text++)
@@ -181,7 +186,10 @@ static gboolean gst_svg_localize_take(GstSvgFilter *filter, const SvRecord *reco
     self->heard_more = TRUE;
   if (!self->live || record->kind != SV_RECORD_MARK)
     return TRUE;
-  gboolean due = sv_timeline_duration(self->timeline) - self->looked_at >= LIVE_LOOK_INTERVAL;
+  /* Tracks lag behind each other by seconds; only a seek goes back by much more. */
+  SvTime time = MIN(record->end, sv_timeline_duration(self->timeline));
+  self->now = time < self->now - LIVE_WINDOW / 2 ? time : MAX(time, self->now);
+  gboolean due = ABS(self->now - self->looked_at) >= LIVE_LOOK_INTERVAL;
   return !(due || self->heard_more) || look(self, error);
 }
 
@@ -212,9 +220,10 @@ static gboolean gst_svg_localize_start(GstSvgFilter *filter, GCancellable *cance
     if (!sv_query_check(*text, error))
       return FALSE;
   self->timeline = sv_timeline_new();
+  self->board = gst_svg_channel_get(self, GST_TYPE_SVG_BOARD);
   self->watches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_watch);
   self->live = self->heard_more = FALSE;
-  self->looked_at = 0;
+  self->now = self->looked_at = 0;
   self->run = gst_svg_run_new(self, cancellable, error);
   return self->run != NULL;
 }
@@ -227,6 +236,7 @@ static void gst_svg_localize_stop(GstSvgFilter *filter) {
   g_clear_pointer(&self->finder, sv_finder_unref);
   g_clear_pointer(&self->timeline, sv_timeline_unref);
   g_clear_pointer(&self->run, sv_run_free);
+  g_clear_object(&self->board);
 }
 
 /* A bad query from a running application is no reason to stop its pipeline, so these two warn. */
@@ -262,7 +272,7 @@ static void gst_svg_localize_finalize(GObject *object) {
   G_OBJECT_CLASS(gst_svg_localize_parent_class)->finalize(object);
 }
 
-static void install_properties(GstSvgLocalizeClass *klass) {
+void gst_svg_localize_install_properties(gpointer klass) {
   gst_svg_install_property(klass,
                            g_param_spec_string("query", "Query", "A moment to find, in words", NULL,
                                                GST_SVG_PARAM_PLAYING));
@@ -276,10 +286,6 @@ static void install_properties(GstSvgLocalizeClass *klass) {
       klass, g_param_spec_double("threshold", "Threshold",
                                  "The least probability that a thing occurs which gives moments", 0,
                                  1, SV_DEFAULT_THRESHOLD, GST_SVG_PARAM_PLAYING));
-  gst_svg_install_string(klass, "model", "Model",
-                         "A moments head to use instead of the shipped one");
-  gst_svg_filter_class_install_location(klass);
-  gst_svg_install_compute_properties(klass);
 }
 
 static void gst_svg_localize_class_init(GstSvgLocalizeClass *klass) {
@@ -291,7 +297,11 @@ static void gst_svg_localize_class_init(GstSvgLocalizeClass *klass) {
   filter_class->take = gst_svg_localize_take;
   filter_class->finish = gst_svg_localize_finish;
 
-  install_properties(klass);
+  gst_svg_localize_install_properties(klass);
+  gst_svg_install_string(klass, "model", "Model",
+                         "A moments head to use instead of the shipped one");
+  gst_svg_filter_class_install_location(klass);
+  gst_svg_install_compute_properties(klass);
   gst_svg_add_find_signal(klass, G_CALLBACK(gst_svg_localize_find));
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);

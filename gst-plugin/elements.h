@@ -1,6 +1,8 @@
 /* The plugin's elements. Each file opens with its element's manual; see also docs/elements.md. */
 #pragma once
 
+#include <gst/base/gstbasetransform.h>
+
 #include "gst-plugin/common/filter.h"
 
 #define GST_SVG_AUTHOR "The gst-svgraph authors"
@@ -10,5 +12,14 @@ G_DECLARE_FINAL_TYPE(GstSvgAttend, gst_svg_attend, GST, SVG_ATTEND, GstSvgFilter
 G_DECLARE_FINAL_TYPE(GstSvgGraph, gst_svg_graph, GST, SVG_GRAPH, GstSvgFilter)
 G_DECLARE_FINAL_TYPE(GstSvgLocalize, gst_svg_localize, GST, SVG_LOCALIZE, GstSvgFilter)
 G_DECLARE_FINAL_TYPE(GstSvgParse, gst_svg_parse, GST, SVG_PARSE, GstElement)
+G_DECLARE_FINAL_TYPE(GstSvgSink, gst_svg_sink, GST, SVG_SINK, GstBin)
+G_DECLARE_FINAL_TYPE(GstSvgTap, gst_svg_tap, GST, SVG_TAP, GstElement)
+G_DECLARE_FINAL_TYPE(GstSvgOverlay, gst_svg_overlay, GST, SVG_OVERLAY, GstBaseTransform)
+
+/* The properties that svgsink and svgtap have too. */
+void gst_svg_encode_install_properties(gpointer element_class);
+void gst_svg_graph_install_properties(gpointer element_class);
+void gst_svg_localize_install_properties(gpointer element_class);
+void gst_svg_sink_install_properties(gpointer element_class);
 
 gboolean gst_svg_parse_register_type_finder(GstPlugin *plugin);

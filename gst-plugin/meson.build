@@ -1,15 +1,26 @@
-gst_video_dep = dependency('gstreamer-video-1.0', include_type: 'system')
-gst_audio_dep = dependency('gstreamer-audio-1.0', include_type: 'system')
-gst_tag_dep = dependency('gstreamer-tag-1.0', include_type: 'system')
+plugin_deps = [nn_dep, gst_dep]
+foreach name : ['gstreamer-base-1.0', 'gstreamer-video-1.0', 'gstreamer-audio-1.0', 'gstreamer-tag-1.0',
+                'pangocairo']
+  plugin_deps += dependency(name, include_type: 'system')
+endforeach
 
-plugin_dir = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
+# GStreamer 1.24 and later.
+analytics_dep = dependency('gstreamer-analytics-1.0', required: false, include_type: 'system')
+if analytics_dep.found()
+  analytics_dep = declare_dependency(dependencies: analytics_dep,
+    compile_args: ['-DHAVE_GST_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
+endif
 
-svgraph_plugin = shared_module('gstsvgraph',
+svgraph_plugin = shared_library('gstsvgraph',
   files(
+    'common/board.c',
+    'common/channel.c',
     'common/filter.c',
+    'common/orientation.c',
     'common/properties.c',
     'common/stream.c',
     'common/upstream.c',
+    'dorilocalize.c',
     'encode/bitstream.c',
     'encode/encoding.c',
     'encode/feed.c',
@@ -25,12 +36,19 @@ svgraph_plugin = shared_module('gstsvgraph',
     'encode/stretch.c',
     'encode/thinner.c',
     'encode/worker.c',
+    'overlay/drawing.c',
     'plugin.c',
+    'svgattend.c',
     'svgencode.c',
+    'svggraph.c',
+    'svgoverlay.c',
     'svgparse.c',
+    'svgsink.c',
+    'svgtap.c',
+    'tap/analysis.c',
   ),
-  dependencies: [nn_dep, gst_dep, gst_video_dep, gst_audio_dep, gst_tag_dep],
+  dependencies: [plugin_deps, analytics_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
-  install_dir: plugin_dir,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
   install_rpath: '$ORIGIN/..')

@@ -3,10 +3,19 @@
 #define PACKAGE "gst-svgraph"
 
 static gboolean plugin_init(GstPlugin *plugin) {
-  GST_DEBUG_CATEGORY_INIT(gst_svg_debug, "svgraph", 0, "Steps and moments of narrated video");
-  return gst_element_register(plugin, "svgencode", GST_RANK_NONE, gst_svg_encode_get_type()) &&
-         gst_element_register(plugin, "svgparse", GST_RANK_NONE, gst_svg_parse_get_type()) &&
-         gst_svg_parse_register_type_finder(plugin);
+  const struct {
+    const char *name;
+    GType type;
+  } elements[] = {
+      {"svgencode", gst_svg_encode_get_type()}, {"svgattend", gst_svg_attend_get_type()},
+      {"svggraph", gst_svg_graph_get_type()},   {"dorilocalize", gst_svg_localize_get_type()},
+      {"svgparse", gst_svg_parse_get_type()},   {"svgsink", gst_svg_sink_get_type()},
+      {"svgtap", gst_svg_tap_get_type()},       {"svgoverlay", gst_svg_overlay_get_type()},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(elements); i++)
+    if (!gst_element_register(plugin, elements[i].name, GST_RANK_NONE, elements[i].type))
+      return FALSE;
+  return gst_svg_parse_register_type_finder(plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, svgraph,

@@ -123,15 +123,23 @@ static void gst_svg_encode_finalize(GObject *object) {
   G_OBJECT_CLASS(gst_svg_encode_parent_class)->finalize(object);
 }
 
+static GType precision_type(void) {
+  static const GEnumValue values[] = {
+      {SV_PRECISION_INT8, "8-bit products", "int8"}, {SV_PRECISION_F32, "Floats", "f32"}, {0}};
+  static GType type;
+  if (g_once_init_enter(&type))
+    g_once_init_leave(&type, g_enum_register_static("GstSvgPrecision", values));
+  return type;
+}
+
 static void install_flag(gpointer klass, const char *name, const char *nick, const char *blurb,
                          gboolean value) {
   gst_svg_install_property(klass,
                            g_param_spec_boolean(name, nick, blurb, value, GST_SVG_PARAM_READY));
 }
 
-static void install_properties(GstSvgEncodeClass *klass) {
-  static const GEnumValue precisions[] = {
-      {SV_PRECISION_INT8, "8-bit products", "int8"}, {SV_PRECISION_F32, "Floats", "f32"}, {0}};
+void gst_svg_encode_install_properties(gpointer klass) {
+
   gst_svg_install_string(klass, "subtitles", "Subtitles",
                          "A subtitle file, or none to listen even if there are subtitles "
                          "(default: those beside the input or inside it)");
@@ -143,10 +151,9 @@ static void install_properties(GstSvgEncodeClass *klass) {
                          "The code of the spoken language, such as de (default: detected)");
   gst_svg_install_string(klass, "speech-model", "Speech model",
                          "A Whisper model's name or folder (default: whisper-base)");
-  gst_svg_install_property(klass,
-                           g_param_spec_enum("precision", "Precision", "The encoders' arithmetic",
-                                             g_enum_register_static("GstSvgPrecision", precisions),
-                                             SV_PRECISION_INT8, GST_SVG_PARAM_READY));
+  gst_svg_install_property(klass, g_param_spec_enum("precision", "Precision",
+                                                    "The encoders' arithmetic", precision_type(),
+                                                    SV_PRECISION_INT8, GST_SVG_PARAM_READY));
   gst_svg_install_property(
       klass, g_param_spec_uint64("slice-duration", "Slice duration",
                                  "The networks' step, in nanoseconds", SV_SECOND / 10,
@@ -169,7 +176,7 @@ static void gst_svg_encode_class_init(GstSvgEncodeClass *klass) {
   element_class->request_new_pad = gst_svg_encode_request_new_pad;
   element_class->release_pad = gst_svg_encode_release_pad;
 
-  install_properties(klass);
+  gst_svg_encode_install_properties(klass);
   gst_svg_add_input_templates(klass);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ENCODED_CAPS);
   gst_element_class_set_static_metadata(
@@ -178,13 +185,11 @@ static void gst_svg_encode_class_init(GstSvgEncodeClass *klass) {
 }
 
 static void gst_svg_encode_init(GstSvgEncode *self) {
-  GstElement *element = GST_ELEMENT(self);
   g_mutex_init(&self->lock);
   g_mutex_init(&self->flush_lock);
   g_cond_init(&self->changed);
   self->flow = GST_FLOW_FLUSHING;
-  self->src = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
+  self->src = gst_svg_add_always_pad(self, "src");
   gst_pad_set_query_function(self->src, gst_svg_encode_src_query);
   gst_pad_use_fixed_caps(self->src);
-  gst_element_add_pad(element, self->src);
 }

@@ -10,9 +10,12 @@
 #include "gst-plugin/elements.h"
 #include "nn/svgraph/grapher.h"
 
+#define DEFAULT_MAX_NODES 8
+
 struct _GstSvgGraph {
   GstSvgFilter parent;
   SvGrapher *grapher;
+  GstSvgBoard *board;
   char *input;
   int steps_posted;
   SvTime graph_posted_at;
@@ -25,6 +28,7 @@ static gboolean post_step(GstSvgGraph *self, const SvStep *step, GError **error)
   GstStructure *fields = gst_structure_new(
       "svgraph-step", "id", G_TYPE_INT, step->id, "verb", G_TYPE_STRING, step->verb, "text",
       G_TYPE_STRING, step->text, "negated", G_TYPE_BOOLEAN, step->negated, NULL);
+  gst_svg_board_add_step(self->board, step);
   gst_svg_post_result(self, fields, step->start, step->end, json);
   return gst_svg_filter_write(self, json, error);
 }
@@ -81,6 +85,8 @@ static gboolean gst_svg_graph_take(GstSvgFilter *filter, const SvRecord *record,
     g_free(self->input);
     self->input = g_strdup(record->source->input);
   }
+  if (record->kind == SV_RECORD_OBJECTS)
+    gst_svg_board_add_boxes(self->board, record);
   if (!sv_grapher_add(self->grapher, record, error))
     return FALSE;
   while (self->steps_posted < sv_grapher_step_count(self->grapher))
@@ -100,6 +106,11 @@ static gboolean gst_svg_graph_start(GstSvgFilter *filter, GCancellable *cancella
                                     GError **error) {
   GstSvgGraph *self = GST_SVG_GRAPH(filter);
   self->grapher = sv_grapher_new();
+  self->board = gst_svg_channel_get(self, GST_TYPE_SVG_BOARD);
+  int max_nodes = 0;
+  g_object_get(self, "max-nodes", &max_nodes, NULL);
+  gst_svg_board_clear(self->board);
+  gst_svg_board_set_max_nodes(self->board, max_nodes);
   self->steps_posted = 0;
   self->graph_posted_at = 0;
   return TRUE;
@@ -109,6 +120,22 @@ static void gst_svg_graph_stop(GstSvgFilter *filter) {
   GstSvgGraph *self = GST_SVG_GRAPH(filter);
   g_clear_pointer(&self->grapher, sv_grapher_free);
   g_clear_pointer(&self->input, g_free);
+  g_clear_object(&self->board);
+}
+
+void gst_svg_graph_install_properties(gpointer klass) {
+  gst_svg_install_property(
+      klass, g_param_spec_int("max-nodes", "Most nodes",
+                              "The most nodes that svgoverlay draws; JSON has them all", 2, 100,
+                              DEFAULT_MAX_NODES, GST_SVG_PARAM_READY));
+  gst_svg_install_property(klass,
+                           g_param_spec_boolean("directed", "Directed",
+                                                "Things joined by steps, not words by likeness",
+                                                TRUE, GST_SVG_PARAM_PLAYING));
+  gst_svg_install_property(
+      klass, g_param_spec_uint64("interval", "Interval",
+                                 "Nanoseconds of stream between graphs (0 = only at the end)", 0,
+                                 SV_MAX_TIME, 0, GST_SVG_PARAM_PLAYING));
 }
 
 static void gst_svg_graph_class_init(GstSvgGraphClass *klass) {
@@ -118,14 +145,7 @@ static void gst_svg_graph_class_init(GstSvgGraphClass *klass) {
   filter_class->take = gst_svg_graph_take;
   filter_class->finish = gst_svg_graph_finish;
 
-  gst_svg_install_property(klass,
-                           g_param_spec_boolean("directed", "Directed",
-                                                "Things joined by steps, not words by likeness",
-                                                TRUE, GST_SVG_PARAM_PLAYING));
-  gst_svg_install_property(
-      klass, g_param_spec_uint64("interval", "Interval",
-                                 "Nanoseconds of stream between graphs (0 = only at the end)", 0,
-                                 SV_MAX_TIME, 0, GST_SVG_PARAM_PLAYING));
+  gst_svg_graph_install_properties(klass);
   gst_svg_filter_class_install_location(klass);
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);

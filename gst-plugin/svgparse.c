@@ -103,14 +103,11 @@ static void gst_svg_parse_class_init(GstSvgParseClass *klass) {
 }
 
 static void gst_svg_parse_init(GstSvgParse *self) {
-  GstElement *element = GST_ELEMENT(self);
-  self->sink = gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
-  self->src = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
+  self->sink = gst_svg_add_always_pad(self, "sink");
+  self->src = gst_svg_add_always_pad(self, "src");
   gst_pad_set_chain_function(self->sink, gst_svg_parse_chain);
   gst_pad_set_event_function(self->sink, gst_svg_parse_sink_event);
   gst_pad_set_event_function(self->src, gst_svg_parse_src_event);
-  gst_element_add_pad(element, self->sink);
-  gst_element_add_pad(element, self->src);
 }
 
 static void find_index(GstTypeFind *find, gpointer data) {

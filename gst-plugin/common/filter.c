@@ -150,14 +150,11 @@ static GstStateChangeReturn gst_svg_filter_change_state(GstElement *element,
 
 static void gst_svg_filter_constructed(GObject *object) {
   GstSvgFilterPrivate *priv = gst_svg_filter_get_instance_private(GST_SVG_FILTER(object));
-  GstElement *element = GST_ELEMENT(object);
   G_OBJECT_CLASS(gst_svg_filter_parent_class)->constructed(object);
-  priv->sink = gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
-  priv->src = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
+  priv->sink = gst_svg_add_always_pad(object, "sink");
+  priv->src = gst_svg_add_always_pad(object, "src");
   gst_pad_set_chain_function(priv->sink, gst_svg_filter_chain);
   gst_pad_set_event_function(priv->sink, gst_svg_filter_sink_event);
-  gst_element_add_pad(element, priv->sink);
-  gst_element_add_pad(element, priv->src);
 }
 
 static void gst_svg_filter_class_init(GstSvgFilterClass *klass) {

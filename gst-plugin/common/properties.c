@@ -57,6 +57,15 @@ SvRun *gst_svg_run_new(gpointer element, GCancellable *cancellable, GError **err
   return device ? sv_run_new(device, &options) : NULL;
 }
 
+void gst_svg_copy_property(gpointer from, GParamSpec *spec, gpointer to, const char *name) {
+  if (!g_object_get_qdata(from, g_param_spec_get_name_quark(spec)) ||
+      !g_object_class_find_property(G_OBJECT_GET_CLASS(to), name))
+    return;
+  g_auto(GValue) value = G_VALUE_INIT;
+  g_object_get_property(from, spec->name, &value);
+  g_object_set_property(to, name, &value);
+}
+
 char *gst_svg_get_string(gpointer element, const char *name) {
   char *value = NULL;
   g_object_get(element, name, &value, NULL);

@@ -21,6 +21,10 @@ void gst_svg_install_compute_properties(gpointer element_class);
 SvDevice *gst_svg_device_get(gpointer element, GError **error);
 SvRun *gst_svg_run_new(gpointer element, GCancellable *cancellable, GError **error);
 
+/* If `from` has been given a value for a property, sets the property `name` of `to`, if it has one.
+ */
+void gst_svg_copy_property(gpointer from, GParamSpec *spec, gpointer to, const char *name);
+
 /* A string property's value; NULL if it is empty. */
 char *gst_svg_get_string(gpointer element, const char *name);
 

@@ -5,8 +5,6 @@
 
 #include "nn/results/text.h"
 
-GST_DEBUG_CATEGORY(gst_svg_debug);
-
 GstBuffer *gst_svg_buffer_new(const SvRecord *record) {
   g_autoptr(GBytes) bytes = sv_record_to_bytes(record);
   return gst_buffer_new_wrapped_bytes(bytes);
@@ -26,6 +24,12 @@ void gst_svg_add_pad_template(gpointer element_class, const char *name, GstPadDi
   GST_MINI_OBJECT_FLAG_SET(parsed, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template(element_class,
                                      gst_pad_template_new(name, direction, presence, parsed));
+}
+
+GstPad *gst_svg_add_always_pad(gpointer element, const char *name) {
+  GstPad *pad = gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
+  gst_element_add_pad(element, pad);
+  return pad;
 }
 
 void gst_svg_add_input_templates(gpointer element_class) {

@@ -5,9 +5,6 @@
 
 #include "nn/timeline/record.h"
 
-GST_DEBUG_CATEGORY_EXTERN(gst_svg_debug);
-#define GST_CAT_DEFAULT gst_svg_debug
-
 /* The caps have the booleans "live" and "attended". svgencode adds its "precision", and svgattend
  * the identity of its "model". */
 #define GST_SVG_MEDIA_TYPE "application/x-svgraph"
@@ -19,6 +16,9 @@ SvRecord *gst_svg_buffer_get_record(GstBuffer *buffer, GError **error);
 
 void gst_svg_add_pad_template(gpointer element_class, const char *name, GstPadDirection direction,
                               GstPadPresence presence, const char *caps);
+
+/* Adds the pad of an always template. */
+GstPad *gst_svg_add_always_pad(gpointer element, const char *name);
 
 /* The request pads of svgencode and svgsink. */
 void gst_svg_add_input_templates(gpointer element_class);

@@ -1,5 +1,7 @@
 #include "gst-plugin/common/upstream.h"
 
+#include <gst/base/gstbasetransform.h>
+
 #define MAX_HOPS 256 /* a pipeline may hold a loop */
 
 static const char *factory_name(GstElement *element) {
@@ -16,7 +18,9 @@ static gboolean keeps_contents(GstElement *element) {
   static const char *const names[] = {
       "queue",          "queue2",       "multiqueue",   "tee",    "identity",           "clocksync",
       "input-selector", "audioconvert", "videoconvert", "svgtap", "streamsynchronizer", NULL};
-  return g_strv_contains(names, factory_name(element));
+  return g_strv_contains(names, factory_name(element)) ||
+         (GST_IS_BASE_TRANSFORM(element) &&
+          gst_base_transform_is_passthrough(GST_BASE_TRANSFORM(element)));
 }
 
 /* The one pad through which data reaches a source pad; NULL at a source and at a mixer. */
@@ -82,6 +86,9 @@ static GstPad *hop(GstSvgUpstream *upstream, Walk *walk, GstPad *sink_pad) {
     if (element)
       pass_element(upstream, walk, element, before);
     walk->direct = FALSE;
+    const char *number = strrchr(GST_PAD_NAME(peer), '_');
+    if (element && has_class(element, "Demux") && number && !g_str_equal(number, "_0"))
+      upstream->other_track = TRUE;
   }
   if (element && !upstream->input && GST_IS_URI_HANDLER(element) &&
       GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE) && !GST_IS_PIPELINE(element) &&
@@ -127,10 +134,15 @@ static gint compare_to_padless(gconstpointer item, gconstpointer unused) {
   return !(sometimes && padless);
 }
 
-gboolean gst_svg_upstream_may_add_pads(GstElement *element) {
-  g_autoptr(GstObject) top = gst_object_ref(element);
+GstObject *gst_svg_top_of(gpointer element) {
+  GstObject *top = gst_object_ref(element);
   for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
     gst_object_unref(top);
+  return top;
+}
+
+gboolean gst_svg_upstream_may_add_pads(GstElement *element) {
+  g_autoptr(GstObject) top = gst_svg_top_of(element);
   if (!GST_IS_BIN(top))
     return FALSE;
   GstIterator *elements = gst_bin_iterate_elements(GST_BIN(top));

@@ -10,6 +10,7 @@ typedef struct {
   gboolean unaltered;
   /* The sink pad of a decoder that feeds this pad alone, in the same thread; or NULL. */
   GstPad *decoder;
+  gboolean other_track;      /* its demuxer has an earlier stream of the same kind */
   gboolean transport_stream; /* whose clock starts before its first frame */
   gboolean dead;             /* the branch starts at a pad that is not linked */
 } GstSvgUpstream;
@@ -20,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstSvgUpstream, gst_svg_upstream_clear)
 
 /* Puts the name of the pad's input before an error's message. */
 void gst_svg_upstream_name_input(GstPad *sink_pad, GError **error);
+
+/* The outermost bin around an element, or the element itself. Returns a reference. */
+GstObject *gst_svg_top_of(gpointer element);
 
 /* Whether the element's pipeline has a demuxer or decoding bin that has yet to show any pad. */
 gboolean gst_svg_upstream_may_add_pads(GstElement *element);

@@ -63,7 +63,7 @@ static gboolean begin(GstSvgEncoding *self, const GstSvgItem *first, GError **er
                                     self->speech_from_file ? subtitles : NULL, expected, error);
   if (!self->ledger)
     return FALSE;
-  self->shared = gst_svg_ledger_can_share(self->ledger, first->survey);
+  self->shared = first->survey->listing && gst_svg_ledger_can_share(self->ledger, first->survey);
   self->narration = gst_svg_narration_new(settings, self->ledger, self->run, (kinds & TEXT) != 0);
   return !self->speech_from_file ||
          (gst_svg_ledger_open(self->ledger, SV_TRACK_SPEECH, GST_SVG_CACHE_READ_WRITE, error) &&
@@ -102,8 +102,9 @@ static GstSvgCacheUse cache_use(const GstSvgEncoding *self, const GstSvgItem *st
     return GST_SVG_CACHE_UNUSED;
   /* Without a decoder to itself, the element samples other frames than the command does. */
   gboolean other_frames = start->kind == GST_SVG_VIDEO && !start->survey->own_decoder;
-  return self->settings->encoders.live || self->sought || other_frames ? GST_SVG_CACHE_READ
-                                                                       : GST_SVG_CACHE_READ_WRITE;
+  return self->settings->encoders.live || self->sought || other_frames || !start->survey->listing
+             ? GST_SVG_CACHE_READ
+             : GST_SVG_CACHE_READ_WRITE;
 }
 
 static gboolean start_stream(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {

@@ -17,7 +17,7 @@
 
 typedef struct {
   GstVideoInfo info;
-  GstVideoOrientationMethod orientation;
+  GstSvgTurn turn;
   GstSvgPictureMaker *maker;
   /* The latest frame waits for the next, which tells how long it is on screen. */
   GstBuffer *held;
@@ -108,7 +108,7 @@ static GstFlowReturn release_frame(GstSvgFeed *self, SvTime shown_until) {
   if (!buffer || !is_sample(self, shown_until))
     return GST_FLOW_OK;
   if (!video->maker)
-    video->maker = gst_svg_picture_maker_new(&video->info, video->orientation);
+    video->maker = gst_svg_picture_maker_new(&video->info, video->turn);
   SvImage image = gst_svg_picture_make(video->maker, buffer);
   if (!image.pixels)
     return GST_FLOW_OK;
@@ -130,17 +130,17 @@ static GstFlowReturn add_frame(GstSvgFeed *self, GstBuffer *buffer, SvTime time)
       self->thinner ? gst_svg_thinner_use_of(self->thinner, &time) : GST_SVG_FRAME_UNPLANNED;
   video->held = gst_buffer_ref(buffer);
   video->held_time = time;
-  return flow;
+  /* A frame that is held cannot be drawn on or reused by another branch. At a steady rate, none
+   * lasts. */
+  return self->setup.live && video->info.fps_n > 0 ? release_frame(self, time) : flow;
 }
 
 static void set_orientation(GstSvgFeed *self, GstEvent *event) {
-  GstTagList *tags = NULL;
-  gst_event_parse_tag(event, &tags);
-  GstVideoOrientationMethod orientation;
-  if (!gst_video_orientation_from_tag(tags, &orientation) || orientation == self->video.orientation)
+  GstSvgTurn turn;
+  if (!gst_svg_turn_from_event(event, &turn) || memcmp(&turn, &self->video.turn, sizeof turn) == 0)
     return;
   gst_svg_feed_drain(self);
-  self->video.orientation = orientation;
+  self->video.turn = turn;
   g_clear_pointer(&self->video.maker, gst_svg_picture_maker_free);
 }
 

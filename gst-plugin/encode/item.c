@@ -73,6 +73,7 @@ GstSvgSurvey *gst_svg_survey_new(GstPad *pad, GstSvgKind kind, gboolean live) {
   survey->upstream = gst_svg_upstream_trace(pad);
   survey->live = live;
   survey->duration = gst_svg_query_duration(pad);
+  survey->usual = !survey->upstream.other_track;
   read_listing(survey, pad, kind);
   if (kind == GST_SVG_TEXT)
     read_subtitle_tags(survey, pad);

@@ -27,7 +27,7 @@ typedef struct {
   SvTime duration;      /* of the input; 0 if unknown */
   gboolean listing;     /* the demuxer has said which streams the input has: */
   GstSvgKinds listed;   /* their kinds, leaving out subtitles that are pictures */
-  gboolean usual;       /* the stream is the first of its kind in the list */
+  gboolean usual;       /* the stream is the first of its kind */
   char *language;       /* as tagged: two letters, or NULL */
   gboolean forced;      /* subtitles for foreign speech and signs only */
 } GstSvgSurvey;

@@ -14,7 +14,7 @@ typedef struct {
 
 struct GstSvgPictureMaker {
   GstVideoInfo input;
-  GstVideoOrientationMethod orientation;
+  GstSvgTurn turn;
   int width, height; /* upright */
   /* Scaling comes first, so that colours are converted at the small size. */
   Stage scaled, rgb;
@@ -22,23 +22,6 @@ struct GstSvgPictureMaker {
   float to_light[LEVELS]; /* 1 is the white of paper */
   guint8 to_display[LEVELS];
 };
-
-typedef struct {
-  gboolean swap, mirror_x, mirror_y; /* from upright to stored, in this order */
-} Turn;
-
-static Turn turn_of(GstVideoOrientationMethod orientation) {
-  static const Turn turns[] = {
-      [GST_VIDEO_ORIENTATION_90R] = {TRUE, FALSE, TRUE},
-      [GST_VIDEO_ORIENTATION_180] = {FALSE, TRUE, TRUE},
-      [GST_VIDEO_ORIENTATION_90L] = {TRUE, TRUE, FALSE},
-      [GST_VIDEO_ORIENTATION_HORIZ] = {FALSE, TRUE, FALSE},
-      [GST_VIDEO_ORIENTATION_VERT] = {FALSE, FALSE, TRUE},
-      [GST_VIDEO_ORIENTATION_UL_LR] = {TRUE, FALSE, FALSE},
-      [GST_VIDEO_ORIENTATION_UR_LL] = {TRUE, TRUE, TRUE},
-  };
-  return orientation < G_N_ELEMENTS(turns) ? turns[orientation] : turns[0];
-}
 
 static void set_up_stage(Stage *stage, const GstVideoInfo *from) {
   GstStructure *options = gst_structure_new(
@@ -70,21 +53,19 @@ static gboolean is_planar_yuv(const GstVideoInfo *info) {
          format == GST_VIDEO_FORMAT_Y42B || format == GST_VIDEO_FORMAT_Y444;
 }
 
-GstSvgPictureMaker *gst_svg_picture_maker_new(const GstVideoInfo *info,
-                                              GstVideoOrientationMethod orientation) {
+GstSvgPictureMaker *gst_svg_picture_maker_new(const GstVideoInfo *info, GstSvgTurn turn) {
   GstSvgPictureMaker *self = g_new0(GstSvgPictureMaker, 1);
   self->input = *info;
   /* Scaling both fields as one picture blends them. */
   self->input.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
   self->input.height = GST_VIDEO_INFO_FIELD_HEIGHT(info);
-  self->orientation = orientation;
+  self->turn = turn;
 
-  gboolean swap = turn_of(orientation).swap;
-  double stretch = CLAMP((double)info->par_n / MAX(info->par_d, 1), 1.0 / 16, 16);
-  int shown_width = MAX(lround(info->width * stretch), 1);
-  sv_visual_frame_size(swap ? info->height : shown_width, swap ? shown_width : info->height,
-                       &self->width, &self->height);
-  int width = swap ? self->height : self->width, height = swap ? self->width : self->height;
+  int shown_width = 0, shown_height = 0;
+  gst_svg_shown_size(info, turn, &shown_width, &shown_height);
+  sv_visual_frame_size(shown_width, shown_height, &self->width, &self->height);
+  int width = turn.swap ? self->height : self->width,
+      height = turn.swap ? self->width : self->height;
 
   const GstVideoInfo *from = &self->input;
   GstVideoTransferFunction transfer = info->colorimetry.transfer;
@@ -147,7 +128,7 @@ static void map_tones(const GstSvgPictureMaker *self, const guint16 *argb, guint
 
 static SvImage copy_upright(const GstSvgPictureMaker *self, const guint8 *stored) {
   const GstVideoInfo *info = &self->rgb.info;
-  Turn turn = turn_of(self->orientation);
+  GstSvgTurn turn = self->turn;
   gssize across = GST_VIDEO_INFO_COMP_PSTRIDE(info, 0), down = info->stride[0];
   stored += (turn.mirror_x ? info->width - 1 : 0) * across;
   stored += (turn.mirror_y ? info->height - 1 : 0) * down;

@@ -1,14 +1,12 @@
 /* Turns a decoded frame of any format into the small RGB picture that a viewer would see. */
 #pragma once
 
-#include <gst/video/video.h>
-
+#include "gst-plugin/common/orientation.h"
 #include "nn/cvapi/cvapi.h"
 
 typedef struct GstSvgPictureMaker GstSvgPictureMaker;
 
-GstSvgPictureMaker *gst_svg_picture_maker_new(const GstVideoInfo *info,
-                                              GstVideoOrientationMethod orientation);
+GstSvgPictureMaker *gst_svg_picture_maker_new(const GstVideoInfo *info, GstSvgTurn turn);
 void gst_svg_picture_maker_free(GstSvgPictureMaker *maker);
 
 /* Upright, in square pixels and in standard dynamic range. The pixels are for the caller to free;

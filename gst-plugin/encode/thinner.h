@@ -1,7 +1,7 @@
 /* Keeps from a decoder the data that nobody would read. Only for a decoder that feeds one pad. */
 #pragma once
 
-#include "gst-plugin/encode/timing.h"
+#include "gst-plugin/common/timing.h"
 
 typedef struct GstSvgThinner GstSvgThinner;
 

@@ -1,0 +1,95 @@
+/* svgsink is svgencode, svgattend, svggraph and dorilocalize with a sink after them. It has their
+ * properties, messages and "find" signal; the two models are "graph-model" and "moments-model".
+ *
+ *   gst-launch-1.0 -q filesrc location=a.mp4 ! decodebin3 : svgsink query="chop the onion"
+ * location=-
+ */
+#include "gst-plugin/elements.h"
+
+enum {
+  ENCODE,
+  ATTEND,
+  GRAPH,
+  LOCALIZE,
+  CHILD_COUNT
+};
+
+struct _GstSvgSink {
+  GstBin parent;
+  GstElement *children[CHILD_COUNT];
+};
+
+G_DEFINE_FINAL_TYPE(GstSvgSink, gst_svg_sink, GST_TYPE_BIN)
+
+static void gst_svg_sink_notify(GObject *object, GParamSpec *spec) {
+  GstSvgSink *self = GST_SVG_SINK(object);
+  if (g_str_equal(spec->name, "graph-model"))
+    gst_svg_copy_property(self, spec, self->children[ATTEND], "model");
+  else if (g_str_equal(spec->name, "moments-model"))
+    gst_svg_copy_property(self, spec, self->children[LOCALIZE], "model");
+  else
+    for (int i = 0; i < CHILD_COUNT; i++)
+      gst_svg_copy_property(self, spec, self->children[i], spec->name);
+}
+
+static char *gst_svg_sink_find(GstSvgSink *self, const char *query) {
+  char *json = NULL;
+  g_signal_emit_by_name(self->children[LOCALIZE], "find", query, &json);
+  return json;
+}
+
+static GstPad *gst_svg_sink_request_new_pad(GstElement *element, GstPadTemplate *templ,
+                                            const char *name, const GstCaps *caps) {
+  GstElement *encoder = GST_SVG_SINK(element)->children[ENCODE];
+  g_autoptr(GstPad) target =
+      gst_element_request_pad_simple(encoder, name ? name : GST_PAD_TEMPLATE_NAME_TEMPLATE(templ));
+  if (!target)
+    return NULL;
+  GstPad *pad = gst_ghost_pad_new_from_template(GST_PAD_NAME(target), target, templ);
+  return gst_element_add_pad(element, pad) ? pad : NULL;
+}
+
+static void gst_svg_sink_release_pad(GstElement *element, GstPad *pad) {
+  g_autoptr(GstPad) target = gst_ghost_pad_get_target(GST_GHOST_PAD(pad));
+  if (target)
+    gst_element_release_request_pad(GST_SVG_SINK(element)->children[ENCODE], target);
+  gst_pad_set_active(pad, FALSE);
+  gst_element_remove_pad(element, pad);
+}
+
+void gst_svg_sink_install_properties(gpointer klass) {
+  gst_svg_encode_install_properties(klass);
+  gst_svg_graph_install_properties(klass);
+  gst_svg_localize_install_properties(klass);
+  gst_svg_filter_class_install_location(klass);
+  gst_svg_install_string(klass, "graph-model", "Graph model", "svgattend's model");
+  gst_svg_install_string(klass, "moments-model", "Moments model", "dorilocalize's model");
+  gst_svg_install_channel_property(klass);
+}
+
+static void gst_svg_sink_class_init(GstSvgSinkClass *klass) {
+  GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+  G_OBJECT_CLASS(klass)->notify = gst_svg_sink_notify;
+  element_class->request_new_pad = gst_svg_sink_request_new_pad;
+  element_class->release_pad = gst_svg_sink_release_pad;
+
+  gst_svg_sink_install_properties(klass);
+  gst_svg_add_find_signal(klass, G_CALLBACK(gst_svg_sink_find));
+  gst_svg_add_input_templates(klass);
+  gst_element_class_set_static_metadata(element_class, "SVGraph sink", "Sink/Analyzer/Video/Audio",
+                                        "Reports a video's steps, and finds described moments",
+                                        GST_SVG_AUTHOR);
+}
+
+static void gst_svg_sink_init(GstSvgSink *self) {
+  const GType types[] = {gst_svg_encode_get_type(), gst_svg_attend_get_type(),
+                         gst_svg_graph_get_type(), gst_svg_localize_get_type()};
+  GstElement *next = gst_element_factory_make_full("fakesink", "enable-last-sample", FALSE, NULL);
+  gst_bin_add(GST_BIN(self), next);
+  for (int i = CHILD_COUNT - 1; i >= 0; i--) {
+    self->children[i] = g_object_new(types[i], NULL);
+    gst_bin_add(GST_BIN(self), self->children[i]);
+    gst_element_link_pads(self->children[i], "src", next, "sink");
+    next = self->children[i];
+  }
+}
