@@ -106,7 +106,7 @@ gboolean sv_example_list_add(SvExampleList *list, const char *set, SvPurpose pur
     return sv_fail(error, SV_ERROR_INPUT, "--boxes, --word-vectors and --step need --features");
   g_autofree char *path = sv_set_annotations_path(set);
   g_autofree char *beside = g_path_get_dirname(path);
-  GPtrArray *annotations = sv_annotations_read(path, purpose, error);
+  GPtrArray *annotations = sv_moment_annotations_read(path, purpose, error);
   if (!annotations)
     return FALSE;
   g_ptr_array_add(list->annotations, annotations);

@@ -308,7 +308,7 @@ static gboolean read_any(const char *text, const char *path, SvPurpose purpose,
   return read_document(text, path, purpose, annotations, error);
 }
 
-GPtrArray *sv_annotations_read(const char *path, SvPurpose purpose, GError **error) {
+GPtrArray *sv_moment_annotations_read(const char *path, SvPurpose purpose, GError **error) {
   g_autofree char *text = sv_text_read(path, NULL, MAX_FILE_BYTES, error);
   g_autoptr(GPtrArray) annotations = g_ptr_array_new_with_free_func(free_annotation);
   if (!text || !read_any(text, path, purpose, annotations, error))

@@ -20,7 +20,7 @@ typedef enum {
 } SvPurpose;
 
 /* SvAnnotation, freed with the array; never empty. */
-GPtrArray *sv_annotations_read(const char *path, SvPurpose purpose, GError **error);
+GPtrArray *sv_moment_annotations_read(const char *path, SvPurpose purpose, GError **error);
 
 /* The published sets have a few moments that end before they start, which cannot be trained on. */
 gboolean sv_annotation_is_reversed(const SvAnnotation *annotation);
