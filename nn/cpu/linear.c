@@ -81,7 +81,7 @@ SV_VECTORISED static void finish_f32(const SvLinearArgs *args, Tile tile) {
     float *out = sv_matrix_row(args->out, row) + tile.col;
     if (args->weights->bias)
       sv_row_add(out, bias_at(args, tile.col), tile.cols);
-    if (args->residual)
+    if (args->residual && args->residual != args->out.data)
       sv_row_add(out, residual_at(args, row, tile.col), tile.cols);
     sv_cpu_apply_row(out, out, tile.cols, args->activation);
   }
@@ -99,7 +99,8 @@ static void compute_f32_tile(int index, void *data) {
     gather_windows(job, tile, (char *)x.data, sizeof(float) * in, NULL);
   SvMatrix weights = sv_matrix_part(sv_matrix(args->weights->matrix), tile.col, 0, tile.cols, in);
   if (!sv_cpu_sgemm(sv_matrix_part(args->out, tile.row, tile.col, tile.rows, tile.cols), x, weights,
-                    SV_TRANSPOSE_B, 1, SV_OVERWRITE))
+                    SV_TRANSPOSE_B, 1,
+                    args->residual == args->out.data ? SV_ACCUMULATE : SV_OVERWRITE))
     job->failed = TRUE;
   finish_f32(args, tile);
 }

@@ -47,7 +47,7 @@ typedef struct {
   const SvWeights *weights;
   const SvWindow *window; /* NULL for a plain linear layer */
   SvFunction activation;
-  const float *residual; /* shaped like out, or NULL */
+  const float *residual; /* shaped like out, out itself, or NULL */
 } SvLinearArgs;
 
 /* The matrices are those of the first of `batch` products; the others follow them. */

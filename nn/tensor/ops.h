@@ -47,6 +47,11 @@ int sv_window_out_width(const SvWindow *window);
 SvTensor *sv_linear(SvRun *run, SvTensor *x, const SvWeights *weights, SvFunction activation,
                     SvTensor *residual);
 
+/* The same, written over the residual, which halves a residual network's memory traffic. No
+ * gradient. */
+void sv_linear_onto(SvRun *run, SvTensor *x, const SvWeights *weights, SvFunction activation,
+                    SvTensor *residual);
+
 /* The same over windows: x [count * height * width, C], weights [out, kernel_height * kernel_width
  * * C]. */
 SvTensor *sv_conv(SvRun *run, SvTensor *x, const SvWeights *weights, const SvWindow *window,

@@ -65,19 +65,27 @@ static void linear_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy) 
   sv_grad_add(run, entry->inputs[3], dy, 1);
 }
 
-static SvTensor *fused_linear(SvRun *run, SvTensor *x, const SvWeights *weights,
+static SvTensor *fused_linear(SvRun *run, SvTensor *y, SvTensor *x, const SvWeights *weights,
                               const SvWindow *window, SvFunction activation, SvTensor *residual) {
-  SvTensor *y = sv_tensor_uninitialised(run, window ? sv_window_check(run, window, x) : x->rows,
-                                        weights->out);
+  int rows = window ? sv_window_check(run, window, x) : x->rows;
   int taps = window ? sv_window_tap_count(window) : 1;
+  if (!y)
+    y = sv_tensor_uninitialised(run, rows, weights->out);
   sv_run_expect(run,
                 x->cols > 0 && x->cols * taps == weights->in &&
-                    (!residual || sv_same_shape(residual, y)),
+                    (!residual || (residual->rows == rows && residual->cols == weights->out)),
                 "linear");
   SvLinearArgs args = {sv_matrix(y), sv_matrix(x), weights,
                        window,       activation,   sv_tensor_data(residual)};
   SV_KERNEL(run, y, linear, &args);
   return y;
+}
+
+void sv_linear_onto(SvRun *run, SvTensor *x, const SvWeights *weights, SvFunction activation,
+                    SvTensor *residual) {
+  sv_run_expect(run, !sv_wants_grad(run, x) && !sv_wants_grad(run, residual),
+                "linear_onto, which has no gradient");
+  fused_linear(run, residual, x, weights, NULL, activation, residual);
 }
 
 static gboolean slope_follows_from_output(SvFunction function) {
@@ -89,7 +97,7 @@ SvTensor *sv_linear(SvRun *run, SvTensor *x, const SvWeights *weights, SvFunctio
                     SvTensor *residual) {
   SvFunction fused =
       !run->recording || slope_follows_from_output(activation) ? activation : SV_IDENTITY;
-  SvTensor *y = fused_linear(run, x, weights, NULL, fused, residual);
+  SvTensor *y = fused_linear(run, NULL, x, weights, NULL, fused, residual);
   sv_tape_record(run, (SvTapeEntry){linear_backward,
                                     y,
                                     {x, weights->matrix, weights->bias, residual},
@@ -111,5 +119,5 @@ SvTensor *sv_conv(SvRun *run, SvTensor *x, const SvWeights *weights, const SvWin
                   SvFunction activation, SvTensor *residual) {
   if (run->recording)
     return sv_linear(run, unfold(run, x, window), weights, activation, residual);
-  return fused_linear(run, x, weights, window, activation, residual);
+  return fused_linear(run, NULL, x, weights, window, activation, residual);
 }

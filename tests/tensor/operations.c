@@ -70,6 +70,8 @@ static void test_linear(const void *data) {
     sv_test_assert_close("one thread",
                          values_of(single, sv_linear(single, x, layer.weights, SV_RELU, residual)),
                          actual, (gsize)rows * out, 0);
+    sv_linear_onto(run, x, layer.weights, SV_RELU, residual);
+    sv_test_assert_close("in place", values_of(run, residual), actual, (gsize)rows * out, 1e-6);
     sv_store_free(layer.store);
   }
 }

@@ -55,30 +55,33 @@ static SvWindow window_over(SvFeatureMap map, int side, int stride) {
 }
 
 static SvFeatureMap convolve(SvRun *run, SvFeatureMap map, const SvConvLayer *layer,
-                             SvFunction activation, SvTensor *residual) {
+                             SvFunction activation) {
   SvWindow window = window_over(map, layer->side, layer->stride);
   /* As a linear layer, each pixel is quantised with its own scale. */
   gboolean pointwise = layer->side == 1 && layer->stride == 1;
   SvTensor *pixels = pointwise
-                         ? sv_linear(run, map.pixels, layer->weights, activation, residual)
-                         : sv_conv(run, map.pixels, layer->weights, &window, activation, residual);
+                         ? sv_linear(run, map.pixels, layer->weights, activation, NULL)
+                         : sv_conv(run, map.pixels, layer->weights, &window, activation, NULL);
   return (SvFeatureMap){pixels, sv_window_out_height(&window), sv_window_out_width(&window)};
 }
 
 SvFeatureMap sv_resnet_forward(const SvResnet *resnet, SvRun *run, SvArenaMark mark,
                                SvFeatureMap map) {
-  map = convolve(run, map, &resnet->stem, SV_RELU, NULL);
+  map = convolve(run, map, &resnet->stem, SV_RELU);
   SvWindow pool = window_over(map, 3, 2);
   map = (SvFeatureMap){sv_max_pool(run, map.pixels, &pool, NULL), sv_window_out_height(&pool),
                        sv_window_out_width(&pool)};
+  map.pixels = sv_run_keep(run, mark, map.pixels);
   for (int i = 0; i < resnet->block_count; i++) {
     const SvBottleneck *block = &resnet->blocks[i];
-    map.pixels = sv_run_keep(run, mark, map.pixels);
-    SvFeatureMap shortcut =
-        block->shortcut.weights ? convolve(run, map, &block->shortcut, SV_IDENTITY, NULL) : map;
-    map = convolve(run, map, &block->narrow, SV_RELU, NULL);
-    map = convolve(run, map, &block->filter, SV_RELU, NULL);
-    map = convolve(run, map, &block->widen, SV_RELU, shortcut.pixels);
+    SvFeatureMap sum =
+        block->shortcut.weights ? convolve(run, map, &block->shortcut, SV_IDENTITY) : map;
+    SvArenaMark branch_mark = sv_run_mark(run);
+    SvFeatureMap branch =
+        convolve(run, convolve(run, map, &block->narrow, SV_RELU), &block->filter, SV_RELU);
+    sv_linear_onto(run, branch.pixels, block->widen.weights, SV_RELU, sum.pixels);
+    sv_run_release(run, branch_mark);
+    map = sum;
   }
   return map;
 }
