@@ -44,7 +44,7 @@ class Frames(quantization.CalibrationDataReader):
 
 
 def export(model: Outputs, example: torch.Tensor, target: Path, calibration: Frames | None = None) -> None:
-    axes = None if example.is_floating_point() else {"x": {1: "tokens"}}
+    axes = None if example.is_floating_point() else {"x": {0: "batch", 1: "tokens"}}
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/model.onnx"
         torch.onnx.export(
