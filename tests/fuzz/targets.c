@@ -1,0 +1,199 @@
+#include "tests/fuzz/targets.h"
+
+#include "nn/encoders/speech/vocabulary.h"
+#include "nn/encoders/text/wordpiece.h"
+#include "nn/tensor/safetensors.h"
+#include "nn/timeline/index.h"
+#include "nn/timeline/subtitles.h"
+#include "nn/train/arrays.h"
+#include "nn/train/graph/annotations.h"
+#include "nn/train/graph/script.h"
+#include "nn/train/moments/annotations.h"
+#include "nn/train/moments/qvhighlights.h"
+#include "nn/train/word_vectors.h"
+#include "tests/support/support.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+/* A reader gives a result, or else one line that says why not. */
+static void check_outcome(gboolean succeeded, GError **error) {
+  g_assert_true(succeeded == (*error == NULL));
+  g_assert_true(succeeded || *(*error)->message);
+  g_clear_error(error);
+}
+
+#define CHECK_READ(type, call)                                                                     \
+  do {                                                                                             \
+    GError *error = NULL;                                                                          \
+    g_autoptr(type) result = call;                                                                 \
+    check_outcome(result != NULL, &error);                                                         \
+  } while (0)
+
+static char *write_input(const char *name, GBytes *input) {
+  gsize size = 0;
+  const char *data = g_bytes_get_data(input, &size);
+  char *path = sv_test_scratch_path(name);
+  g_assert_true(g_file_set_contents_full(path, size ? data : "", (gssize)size, 0, 0600, NULL));
+  return path;
+}
+
+/* Some inputs are two files with a NUL between them. Returns the first and leaves the second. */
+static GBytes *split_input(GBytes *input, GBytes **second) {
+  gsize size = 0;
+  const char *data = g_bytes_get_data(input, &size);
+  gsize length = size ? strnlen(data, size) : 0;
+  gsize next = MIN(length + 1, size);
+  *second = g_bytes_new_from_bytes(input, next, size - next);
+  return g_bytes_new_from_bytes(input, 0, length);
+}
+
+static void fuzz_subtitles(GBytes *input) {
+  GError *error = NULL;
+  g_autoptr(GPtrArray) sentences = sv_subtitles_parse(input, NULL, &error);
+  check_outcome(sentences != NULL, &error);
+  for (guint i = 0; sentences && i < sentences->len; i++) {
+    const SvSentence *sentence = sentences->pdata[i];
+    g_assert_true(sentence->word_count >= 1 && sentence->word_count <= SV_MAX_SENTENCE_WORDS);
+    SvTime time = 0;
+    for (const SvWord *word = sentence->words; word < sentence->words + sentence->word_count;
+         word++) {
+      g_assert_true(*word->text && g_utf8_validate(word->text, -1, NULL));
+      g_assert_true(strlen(word->text) <= SV_MAX_WORD_BYTES && !strpbrk(word->text, " \n\t"));
+      g_assert_true(word->start >= time && word->end > word->start);
+      time = word->end;
+    }
+    g_assert_cmpint(time - sentence->words[0].start, <=, SV_MAX_SENTENCE_DURATION);
+  }
+}
+
+/* Without sound checksums, changed bytes would never reach the code behind them. */
+static GBytes *with_record_checksums(GBytes *input) {
+  gsize size = g_bytes_get_size(input);
+  char *data = g_memdup2(g_bytes_get_data(input, NULL), size);
+  for (gsize at = 0, length; size - at >= SV_RECORD_HEADER_SIZE; at += length) {
+    guint32 *header = (guint32 *)(data + at);
+    length = sv_record_measure(header, NULL);
+    if (length == 0 || length > size - at)
+      break;
+    header[3] = (guint32)XXH3_64bits_withSeed(header + 4, length - SV_RECORD_HEADER_SIZE,
+                                              (guint64)header[1] << 32 | header[2]);
+  }
+  return g_bytes_new_take(data, size);
+}
+
+static void use_timeline(SvTimeline *timeline) {
+  g_autoptr(GPtrArray) records = sv_timeline_export(timeline);
+  for (guint i = 0; i < records->len; i++) {
+    const SvRecord *record = records->pdata[i];
+    g_autofree float *vector = g_new(float, record->vectors.width);
+    for (int row = 0; row < record->vectors.count; row++)
+      sv_vectors_get(&record->vectors, row, vector);
+    g_free(sv_record_text(record));
+  }
+  for (int i = 0; i < MIN(sv_timeline_slice_count(timeline), 20); i++)
+    sv_timeline_slice(timeline, i);
+  sv_timeline_forget_before(timeline, sv_timeline_duration(timeline) / 2);
+}
+
+static void fuzz_index(GBytes *input) {
+  g_autoptr(GBytes) bytes = with_record_checksums(input);
+  g_autoptr(GPtrArray) records = sv_record_array_new();
+  GError *error = NULL;
+  gboolean sound = sv_index_parse(bytes, 0, SV_TIME_END, records, &error);
+  check_outcome(sound, &error);
+
+  gsize size = 0;
+  const char *data = g_bytes_get_data(bytes, &size);
+  g_autoptr(SvIndexReader) reader = sv_index_reader_new();
+  g_autoptr(GPtrArray) streamed = sv_record_array_new();
+  gboolean streams =
+      size > 0 && sv_index_reader_push(reader, data, size / 3, streamed, NULL) &&
+      sv_index_reader_push(reader, data + size / 3, size - size / 3, streamed, NULL) &&
+      sv_index_reader_finish(reader, NULL);
+  g_assert_true(streams == sound && streamed->len == records->len);
+
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  sv_timeline_add_all(timeline, records);
+  use_timeline(timeline);
+  sv_index_parse(bytes, SV_SECOND, 2 * SV_SECOND, streamed, NULL);
+}
+
+static void fuzz_safetensors(GBytes *input) {
+  GError *error = NULL;
+  g_autoptr(SvSafetensors) file = sv_safetensors_parse(input, "input", &error);
+  check_outcome(file != NULL, &error);
+  if (!file)
+    return;
+  check_outcome(sv_safetensors_verify(file, &error), &error);
+  for (char name[] = "a"; *name <= 'e'; ++*name) {
+    const SvStoredTensor *tensor = sv_safetensors_find(file, name);
+    if (tensor)
+      g_free(sv_stored_tensor_to_floats(tensor));
+    g_free(g_strdup(sv_safetensors_metadata(file, name)));
+  }
+}
+
+static void fuzz_wordpiece(GBytes *vocabulary, GBytes *words) {
+  g_autoptr(SvWordPiece) tokenizer = sv_wordpiece_new(vocabulary);
+  if (!tokenizer || g_bytes_get_size(words) == 0)
+    return;
+  g_autofree char *text = g_strndup(g_bytes_get_data(words, NULL), g_bytes_get_size(words));
+  g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(SvPiece));
+  sv_wordpiece_encode(tokenizer, text, pieces);
+  for (guint i = 0; i < pieces->len; i++) {
+    int id = g_array_index(pieces, SvPiece, i).id;
+    g_assert_true(id >= 0 && id < sv_wordpiece_size(tokenizer));
+  }
+}
+
+static void fuzz_tokenizers(GBytes *input) {
+  g_autoptr(GBytes) second = NULL;
+  g_autoptr(GBytes) first = split_input(input, &second);
+  fuzz_wordpiece(first, second);
+  g_free(write_input("generation_config.json", first));
+  g_autofree char *path = write_input("vocab.json", second);
+  g_autofree char *folder = g_path_get_dirname(path);
+  SvVocabulary vocabulary = {0};
+  GError *error = NULL;
+  check_outcome(sv_vocabulary_load(&vocabulary, folder, &error), &error);
+  sv_vocabulary_clear(&vocabulary);
+}
+
+static void fuzz_features(GBytes *input) {
+  g_autofree char *path = write_input("features", input);
+  CHECK_READ(GPtrArray, sv_arrays_read(path, &error));
+  g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+  g_hash_table_add(wanted, "leek");
+  g_autoptr(SvWordVectors) vectors = sv_word_vectors_read(path, wanted, NULL, NULL);
+  if (!vectors)
+    return;
+  g_autofree float *vector = g_new(float, sv_word_vectors_width(vectors));
+  sv_word_vectors_get(vectors, "leek", vector);
+  sv_word_vectors_get(vectors, "absent", vector);
+}
+
+static void fuzz_annotations(GBytes *input) {
+  static const char *const names[] = {"steps.jsonl", "moments.jsonl", "tasks.tsv"};
+  for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_autofree char *path = write_input(names[i], input);
+    g_autofree char *folder = g_path_get_dirname(path);
+    CHECK_READ(GHashTable, sv_annotations_read(folder, &error));
+    g_assert_cmpint(remove(path), ==, 0);
+  }
+  g_autofree char *path = write_input("annotations", input);
+  CHECK_READ(GPtrArray, sv_treebank_read(path, &error));
+  CHECK_READ(GPtrArray, sv_marked_narration_read(path, &error));
+  CHECK_READ(GPtrArray, sv_moment_annotations_read(path, SV_FOR_SCORING, &error));
+  CHECK_READ(GArray, sv_qvhighlights_score(path, path, &error));
+}
+
+const SvFuzzTarget sv_fuzz_targets[] = {
+    {"subtitles", fuzz_subtitles},
+    {"index", fuzz_index},
+    {"safetensors", fuzz_safetensors},
+    {"tokenizers", fuzz_tokenizers},
+    {"features", fuzz_features},
+    {"annotations", fuzz_annotations},
+    {NULL},
+};
