@@ -1,5 +1,7 @@
 #include "nn/results/json.h"
 
+#include "nn/results/text.h"
+
 #include <math.h>
 
 static void append_quoted(GString *json, const char *text) {
@@ -69,24 +71,17 @@ void sv_json_boolean(GString *json, const char *key, gboolean value) {
   sv_json_raw(json, key, value ? "true" : "false");
 }
 
-static void append_decimal(GString *json, const char *key, double value, const char *format) {
-  if (!isfinite(value)) {
-    sv_json_raw(json, key, "null");
-    return;
-  }
-  char text[DBL_MAX_10_EXP + 16];
-  gsize length = strlen(g_ascii_formatd(text, sizeof text, format, value));
-  while (text[length - 1] == '0' && text[length - 2] != '.')
-    text[--length] = '\0';
-  sv_json_raw(json, key, g_str_equal(text, "-0.0") ? "0.0" : text);
+static void append_decimal(GString *json, const char *key, double value, int decimals) {
+  g_autofree char *text = isfinite(value) ? sv_text_decimal(value, decimals) : g_strdup("null");
+  sv_json_raw(json, key, text);
 }
 
 void sv_json_number(GString *json, const char *key, double value) {
-  append_decimal(json, key, value, "%.4f");
+  append_decimal(json, key, value, 4);
 }
 
 void sv_json_time(GString *json, const char *key, SvTime value) {
-  append_decimal(json, key, sv_time_to_seconds(value), "%.3f");
+  append_decimal(json, key, sv_time_to_seconds(value), 3);
 }
 
 void sv_json_numbers(GString *json, const char *key, const GArray *floats) {

@@ -38,3 +38,21 @@ char *sv_text_timestamp(SvTime time, char point) {
   return g_strdup_printf("%02d:%02d:%02d%c%03d", (int)(seconds / 3600), (int)(seconds / 60 % 60),
                          (int)(seconds % 60), point, (int)(milliseconds % 1000));
 }
+
+char *sv_text_cue(const char *text) {
+  g_autofree char *line = sv_text_line(text);
+  GString *cue = g_string_new(line);
+  g_string_replace(cue, "&", "&amp;", 0);
+  g_string_replace(cue, "<", "&lt;", 0);
+  g_string_replace(cue, ">", "&gt;", 0);
+  return g_string_free(cue, FALSE);
+}
+
+char *sv_text_decimal(double value, int decimals) {
+  const char format[] = {'%', '.', (char)('0' + decimals), 'f', '\0'};
+  char text[DBL_MAX_10_EXP + 16];
+  gsize length = strlen(g_ascii_formatd(text, sizeof text, format, value));
+  while (text[length - 1] == '0' && text[length - 2] != '.')
+    text[--length] = '\0';
+  return g_strdup(g_str_equal(text, "-0.0") ? "0.0" : text);
+}

@@ -15,3 +15,9 @@ char *sv_text_clock(SvTime time);
 
 /* As subtitle files have it: "00:01:02.500", with `point` before the milliseconds. */
 char *sv_text_timestamp(SvTime time, char point);
+
+/* One line, escaped for a WebVTT cue. */
+char *sv_text_cue(const char *text);
+
+/* Rounded to between one and nine decimals, without zeros at the end but for one after the point. */
+char *sv_text_decimal(double value, int decimals);

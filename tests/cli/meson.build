@@ -1,0 +1,9 @@
+# The command's own objects, for tests of its parts. A test's main() leaves the command's unused.
+cli_parts = declare_dependency(
+  link_with: static_library('cli-parts', objects: svgraph_command.extract_all_objects(recursive: false)),
+  dependencies: cli_deps)
+
+c_tests += [
+  {'name': 'cli/formats', 'dependencies': cli_parts},
+  {'name': 'cli/clips', 'dependencies': cli_parts},
+]

@@ -1,0 +1,148 @@
+/* A muxer cannot take a flushing seek, so the player's frames cross to a second pipeline. */
+#include "cli/media/cut.h"
+
+#include "cli/console.h"
+#include "cli/media/player.h"
+#include "nn/results/text.h"
+
+#include <glib/gstdio.h>
+
+#define PREVIEW_SIDE 360
+#define MAX_STEM_BYTES 120
+
+/* The source blocks, which bounds the raw data in flight. The queue after the encoder does not, so
+ * that a muxer which waits for one stream never stalls the other. */
+#define SOURCE "appsrc format=time block=true max-bytes=4000000"
+#define TO_MUXER "queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! mux. "
+
+static GstFlowReturn carry_sample(GstAppSink *sink, void *source) {
+  g_autoptr(GstSample) sample = gst_app_sink_pull_sample(sink);
+  if (!sample)
+    return GST_FLOW_FLUSHING;
+  const GstSegment *segment = gst_sample_get_segment(sample);
+  GstBuffer *original = gst_sample_get_buffer(sample);
+  guint64 start = GST_BUFFER_PTS(original), end = GST_CLOCK_TIME_NONE;
+  if (GST_BUFFER_DURATION_IS_VALID(original))
+    end = start + GST_BUFFER_DURATION(original);
+  if (!GST_CLOCK_TIME_IS_VALID(start) ||
+      !gst_segment_clip(segment, GST_FORMAT_TIME, start, end, &start, &end))
+    return GST_FLOW_OK;
+
+  GstBuffer *buffer = gst_buffer_copy(original);
+  GST_BUFFER_PTS(buffer) = gst_segment_to_running_time(segment, GST_FORMAT_TIME, start);
+  GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
+  if (GST_BUFFER_DURATION_IS_VALID(original))
+    GST_BUFFER_DURATION(buffer) = end - start;
+  gst_app_src_set_caps(source, gst_sample_get_caps(sample));
+  return gst_app_src_push_buffer(source, buffer);
+}
+
+static void carry_end(GstAppSink *sink, void *source) {
+  gst_app_src_end_of_stream(source);
+}
+
+static void bridge(GstAppSink *sink, GstElement *writer, const char *name) {
+  g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(writer), name);
+  if (!source)
+    return;
+  GstAppSinkCallbacks callbacks = {.new_sample = carry_sample, .eos = carry_end};
+  gst_app_sink_set_callbacks(sink, &callbacks, source, NULL);
+}
+
+/* A stream may have ended before the stretch starts. */
+static gboolean has_data(GstAppSink *sink) {
+  g_autoptr(GstSample) first = sink ? gst_app_sink_try_pull_preroll(sink, 0) : NULL;
+  return first != NULL;
+}
+
+static GstElement *build_writer(const SvCut *cut, const SvPlayer *player, int descriptor,
+                                gboolean *has_video, GError **error) {
+  gboolean video = has_data(player->video), audio = has_data(player->audio);
+  if (!video && !audio) {
+    g_autofree char *clock = sv_text_clock(cut->start);
+    sv_fail(error, SV_ERROR_INPUT, "%s has no picture or sound at %s", cut->input, clock);
+    return NULL;
+  }
+  g_autoptr(GString) line = g_string_new(NULL);
+  g_string_printf(line, "mp4mux name=mux ! fdsink sync=false fd=%d ", descriptor);
+  if (video) {
+    int width, height;
+    sv_player_fit(player, cut->preview ? PREVIEW_SIDE : 0, &width, &height);
+    /* In quality mode the bit rate is a ceiling. Without B-frames the first picture is at 0. */
+    g_string_append_printf(line,
+                           SOURCE " name=video ! videoscale method=bilinear2 ! "
+                                  "video/x-raw,width=%d,height=%d,pixel-aspect-ratio=1/1 ! "
+                                  "x264enc speed-preset=veryfast pass=qual bframes=0 "
+                                  "key-int-max=120 %s ! " TO_MUXER,
+                           width, height,
+                           cut->preview ? "quantizer=29 bitrate=600" : "quantizer=20 bitrate=50000");
+  }
+  if (audio)
+    g_string_append_printf(line, SOURCE " name=audio ! avenc_aac bitrate=%d ! " TO_MUXER,
+                           cut->preview ? 64000 : 160000);
+  if (has_video)
+    *has_video = video;
+  return sv_media_parse(line->str, FALSE, error);
+}
+
+static gboolean run_to_end(const SvCut *cut, SvPlayer *player, GstElement *writer, const char *name,
+                           GError **error) {
+  gst_element_set_state(writer, GST_STATE_PLAYING);
+  gst_element_set_state(player->pipeline, GST_STATE_PLAYING);
+  gboolean read = FALSE, written = FALSE;
+  while (!written) {
+    if (!sv_media_poll(writer, GST_MESSAGE_EOS, &written, name, cut->cancellable, error) ||
+        !sv_media_poll(player->pipeline, GST_MESSAGE_EOS, &read, cut->input, NULL, error))
+      return FALSE;
+    gint64 position;
+    if (gst_element_query_position(player->pipeline, GST_FORMAT_TIME, &position))
+      sv_progress(MAX(0, (double)(position - cut->start) / (double)(cut->end - cut->start)),
+                  "copying from %s", cut->input);
+  }
+  return TRUE;
+}
+
+gboolean sv_cut_write(const SvCut *cut, int descriptor, const char *name, gboolean *has_video,
+                      GError **error) {
+  g_autoptr(SvPlayer) player = sv_player_open(cut->input, TRUE, cut->cancellable, error);
+  if (!player || !sv_player_seek(player, cut->start, cut->end, GST_SEEK_FLAG_ACCURATE, error))
+    return FALSE;
+  g_autoptr(GstElement) writer = build_writer(cut, player, descriptor, has_video, error);
+  if (!writer)
+    return FALSE;
+  bridge(player->video, writer, "video");
+  bridge(player->audio, writer, "audio");
+  gboolean succeeded = run_to_end(cut, player, writer, name, error);
+  sv_progress_end();
+  /* The writer stops first, which frees a player that is blocked on it. */
+  gst_element_set_state(writer, GST_STATE_NULL);
+  gst_element_set_state(player->pipeline, GST_STATE_NULL);
+  return succeeded;
+}
+
+GBytes *sv_cut_to_bytes(const SvCut *cut, GError **error) {
+  g_autofree char *path = NULL;
+  int descriptor = g_file_open_tmp("svgraph-XXXXXX", &path, error);
+  if (descriptor < 0)
+    return NULL;
+  g_unlink(path);
+  g_autoptr(GMappedFile) file = sv_cut_write(cut, descriptor, g_get_tmp_dir(), NULL, error)
+                                    ? g_mapped_file_new_from_fd(descriptor, FALSE, error)
+                                    : NULL;
+  g_close(descriptor, NULL);
+  return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+char *sv_cut_name(const SvCut *cut) {
+  g_autofree char *base = g_path_get_basename(cut->input);
+  g_autofree char *stem = sv_text_line(base);
+  char *end = strrchr(stem, '.');
+  if (!end || end == stem)
+    end = stem + strlen(stem);
+  while (end - stem > MAX_STEM_BYTES)
+    end = g_utf8_prev_char(end);
+  *end = '\0';
+  int first = (int)(cut->start / SV_SECOND), last = (int)(cut->end / SV_SECOND);
+  return g_strdup_printf("%s_%dm%02ds-%dm%02ds", stem, first / 60, first % 60, last / 60,
+                         last % 60);
+}

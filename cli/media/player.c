@@ -1,0 +1,143 @@
+#include "cli/media/player.h"
+
+#include <gst/video/video.h>
+
+#define POLL_INTERVAL (20 * GST_MSECOND)
+
+#define VIDEO_SINK                                                                                 \
+  "videoconvert ! video/x-raw,format=I420 ! deinterlace fields=top ! "                             \
+  "videoflip video-direction=auto ! appsink name=sink sync=false"
+#define AUDIO_SINK                                                                                 \
+  "audioconvert ! audioresample ! audio/x-raw,format=F32LE,layout=interleaved,rate=48000,"         \
+  "channels=2 ! appsink name=sink sync=false"
+
+GstElement *sv_media_parse(const char *description, gboolean as_bin, GError **error) {
+  if (!gst_init_check(NULL, NULL, error))
+    return NULL;
+  g_autoptr(GError) cause = NULL;
+  GstElement *element =
+      as_bin ? gst_parse_bin_from_description_full(description, TRUE, NULL,
+                                                   GST_PARSE_FLAG_FATAL_ERRORS, &cause)
+             : gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &cause);
+  if (element)
+    return gst_object_ref_sink(element);
+  sv_fail(error, SV_ERROR_INPUT,
+          "GStreamer has %s: install gstreamer1.0-plugins-good, gstreamer1.0-plugins-ugly and "
+          "gstreamer1.0-libav",
+          cause->message);
+  return NULL;
+}
+
+gboolean sv_media_poll(GstElement *pipeline, GstMessageType type, gboolean *arrived,
+                       const char *file, GCancellable *cancellable, GError **error) {
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+  g_autoptr(GstMessage) message =
+      gst_bus_timed_pop_filtered(bus, POLL_INTERVAL, type | GST_MESSAGE_ERROR);
+  if (g_cancellable_set_error_if_cancelled(cancellable, error))
+    return FALSE;
+  if (message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+    g_autoptr(GError) cause = NULL;
+    gst_message_parse_error(message, &cause, NULL);
+    return sv_fail(error, SV_ERROR_INPUT, "%s: %s", file, cause->message);
+  }
+  *arrived |= message != NULL;
+  return TRUE;
+}
+
+char *sv_media_uri(const char *input) {
+  if (gst_uri_is_valid(input) && !g_file_test(input, G_FILE_TEST_EXISTS))
+    return g_strdup(input);
+  g_autoptr(GFile) file = g_file_new_for_path(input);
+  return g_file_get_uri(file);
+}
+
+static gboolean await_pause(SvPlayer *player, GError **error) {
+  gboolean arrived = FALSE;
+  while (gst_element_get_state(player->pipeline, NULL, NULL, 0) != GST_STATE_CHANGE_SUCCESS)
+    if (!sv_media_poll(player->pipeline, GST_MESSAGE_ASYNC_DONE, &arrived, player->input,
+                       player->cancellable, error))
+      return FALSE;
+  return TRUE;
+}
+
+/* The pipeline keeps the returned sink alive. */
+static GstAppSink *attach_sink(SvPlayer *player, const char *property, const char *description,
+                               GError **error) {
+  g_autoptr(GstElement) bin = sv_media_parse(description, TRUE, error);
+  if (!bin)
+    return NULL;
+  g_object_set(player->pipeline, property, bin, NULL);
+  g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(bin), "sink");
+  return GST_APP_SINK(sink);
+}
+
+static GstCaps *current_caps(GstAppSink *sink) {
+  return gst_pad_get_current_caps(GST_BASE_SINK_PAD(sink));
+}
+
+static void find_streams(SvPlayer *player) {
+  g_autoptr(GstCaps) audio = player->audio ? current_caps(player->audio) : NULL;
+  if (!audio)
+    player->audio = NULL;
+  g_autoptr(GstCaps) video = current_caps(player->video);
+  GstVideoInfo info;
+  if (!video || !gst_video_info_from_caps(&info, video)) {
+    player->video = NULL;
+    return;
+  }
+  player->width = (int)gst_util_uint64_scale_int_round(info.width, info.par_n, info.par_d);
+  player->height = info.height;
+}
+
+SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
+                         GError **error) {
+  g_autoptr(SvPlayer) player = g_new0(SvPlayer, 1);
+  player->input = g_strdup(input);
+  player->cancellable = cancellable;
+  player->pipeline = sv_media_parse("playbin flags=video+audio+native-video+native-audio", FALSE, error);
+  if (!player->pipeline)
+    return NULL;
+  player->video = attach_sink(player, "video-sink", VIDEO_SINK, error);
+  if (!player->video)
+    return NULL;
+  GstAppSink *audio =
+      attach_sink(player, "audio-sink", with_audio ? AUDIO_SINK : "appsink name=sink", error);
+  if (!audio)
+    return NULL;
+  player->audio = with_audio ? audio : NULL;
+
+  g_autofree char *uri = sv_media_uri(input);
+  g_object_set(player->pipeline, "uri", uri, NULL);
+  if (gst_element_set_state(player->pipeline, GST_STATE_PAUSED) == GST_STATE_CHANGE_NO_PREROLL) {
+    sv_fail(error, SV_ERROR_INPUT, "%s is live: record it to a file first", input);
+    return NULL;
+  }
+  if (!await_pause(player, error))
+    return NULL;
+  find_streams(player);
+  return g_steal_pointer(&player);
+}
+
+void sv_player_free(SvPlayer *player) {
+  if (player->pipeline) {
+    gst_element_set_state(player->pipeline, GST_STATE_NULL);
+    gst_object_unref(player->pipeline);
+  }
+  g_free(player->input);
+  g_free(player);
+}
+
+gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags flags,
+                        GError **error) {
+  if (!gst_element_seek(player->pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH | flags,
+                        GST_SEEK_TYPE_SET, start, GST_SEEK_TYPE_SET, end))
+    return sv_fail(error, SV_ERROR_INPUT, "%s does not allow seeking: convert it to MP4 or Matroska",
+                   player->input);
+  return await_pause(player, error);
+}
+
+void sv_player_fit(const SvPlayer *player, int side, int *width, int *height) {
+  double scale = side ? MIN(1, (double)side / MIN(player->width, player->height)) : 1;
+  *width = MAX(2, (int)(player->width * scale / 2 + 0.5) * 2);
+  *height = MAX(2, (int)(player->height * scale / 2 + 0.5) * 2);
+}

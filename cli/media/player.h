@@ -1,0 +1,41 @@
+/* Decodes an input from any position, at the times that a player shows. */
+#pragma once
+
+#include "nn/base/base.h"
+
+#include <gst/app/app.h>
+
+typedef struct {
+  char *input;
+  GCancellable *cancellable;
+  GstElement *pipeline;
+  GstAppSink *video, *audio; /* NULL for a stream that the input lacks */
+  int width, height;         /* of the first picture, upright and with square pixels */
+} SvPlayer;
+
+/* Opens an input, paused at its start. Pictures are upright, progressive and 8-bit. Unless
+ * `with_audio`, `audio` is NULL. */
+SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
+                         GError **error);
+void sv_player_free(SvPlayer *player);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvPlayer, sv_player_free)
+
+/* Waits until the player is paused there. An `end` of -1 is the end of the input. */
+gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags flags,
+                        GError **error);
+
+/* The size of the picture, shrunk if need be so that its shorter side is at most `side`, or not at
+ * all for 0. Both sides are even, as encoders need. */
+void sv_player_fit(const SvPlayer *player, int side, int *width, int *height);
+
+/* Builds a pipeline, or with `as_bin` a bin with ghost pads, from a description that holds nothing
+ * of the user's. The error names the packages that a missing element is in. */
+GstElement *sv_media_parse(const char *description, gboolean as_bin, GError **error);
+
+/* Waits a moment for a message of this type, and sets `arrived` if there is one. Fails on an error
+ * of the pipeline, which is put down to `file`, and on cancellation. */
+gboolean sv_media_poll(GstElement *pipeline, GstMessageType type, gboolean *arrived,
+                       const char *file, GCancellable *cancellable, GError **error);
+
+/* A path as a file URI, and a URI as it is. */
+char *sv_media_uri(const char *input);
