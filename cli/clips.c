@@ -7,8 +7,6 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
-#pragma weak sv_input_is_media
-
 static gboolean fail_to_write(const char *path, GError **error) {
   return sv_fail(error, SV_ERROR_INPUT, "cannot write %s: %s; name another folder with --clips",
                  path, g_strerror(errno));
@@ -31,7 +29,7 @@ static char *publish(const char *partial, const char *stem, const char *extensio
 }
 
 static char *write_clip(const SvCut *cut, const char *folder, GError **error) {
-  if (sv_input_is_media && !sv_input_is_media(cut->input)) {
+  if (!sv_input_is_media(cut->input)) {
     sv_fail(error, SV_ERROR_INPUT, "%s has nothing to cut a clip from: give its video instead",
             cut->input);
     return NULL;

@@ -4,9 +4,6 @@
 
 #include <unistd.h>
 
-#pragma weak sv_tracks_parse
-#pragma weak sv_device_get
-
 #define MAX_THREADS 1024
 #define MIN_SLICE_SECONDS 0.25
 #define MAX_SLICE_SECONDS 60.0

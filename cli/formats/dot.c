@@ -12,7 +12,7 @@
 #define PANEL_DEPTH 4 /* the longest chain of edges in a panel */
 #define PANEL_EDGES 6
 #define NODE_COLUMNS 14 /* where labels wrap */
-#define TITLE_COLUMNS 30
+#define TITLE_COLUMNS 24
 #define MAX_LABEL_CHARACTERS 80
 #define LEGEND_INPUTS 7
 
@@ -31,10 +31,10 @@ typedef struct {
   GString *out; /* the piece being written */
   GPtrArray *pieces;
   const SvGraph *graph;
-  SvSelection selection;
-  int panel;       /* from 1 */
-  int *last_panel; /* by node: the last panel that showed it, or 0 */
-  int *depth;      /* by node: the longest chain that leads to it in that panel */
+  SvSelection selection; /* edges leave it as they are written */
+  int panel;             /* from 1 */
+  int *last_panel;       /* by node: the last panel that showed it, or 0 */
+  int *depth;            /* by node: the longest chain that leads to it in that panel */
 } Writer;
 
 /* Graphviz reads backslash escapes and HTML entities in any label. */
@@ -91,22 +91,38 @@ static void write_node(Writer *writer, int id) {
   writer->depth[id] = 0;
 }
 
+/* In a merged graph, one arrow stands for all actions between the same two things. */
+static char *take_label(Writer *writer, int id) {
+  const SvEdge *edges = (const SvEdge *)writer->graph->edges->data;
+  writer->selection.edges[id] = FALSE;
+  if (edges[id].step != SV_NO_STEP)
+    return g_strdup_printf(" %d. %s ", edges[id].step + 1, edges[id].label);
+  GString *label = g_string_new(NULL);
+  g_string_printf(label, " %s", edges[id].label);
+  for (guint i = 0; i < writer->graph->edges->len; i++) {
+    if (writer->selection.edges[i] && edges[i].source == edges[id].source &&
+        edges[i].target == edges[id].target) {
+      g_string_append_printf(label, ", %s", edges[i].label);
+      writer->selection.edges[i] = FALSE;
+    }
+  }
+  return g_string_free(g_string_append_c(label, ' '), FALSE);
+}
+
 static void write_edge(Writer *writer, int id) {
   const SvEdge *edge = &g_array_index(writer->graph->edges, SvEdge, id);
-  write_node(writer, edge->source);
-  write_node(writer, edge->target);
-  writer->depth[edge->target] = MAX(writer->depth[edge->target], writer->depth[edge->source] + 1);
+  int source = writer->selection.boxes[edge->source],
+      target = writer->selection.boxes[edge->target];
+  write_node(writer, source);
+  write_node(writer, target);
+  writer->depth[target] = MAX(writer->depth[target], writer->depth[source] + 1);
   g_autofree char *width = sv_text_decimal(0.7 + 1.3 * CLAMP(edge->weight, 0, 1), 1);
-  g_string_append_printf(writer->out, "n%d_%d %s n%d_%d [id=\"edge-%d\" penwidth=%s",
-                         edge->source, writer->panel, writer->graph->directed ? "->" : "--",
-                         edge->target, writer->panel, id, width);
-  if (*edge->label) {
-    g_autofree char *label = edge->step == SV_NO_STEP || writer->graph->inputs
-                                 ? g_strdup_printf(" %s ", edge->label)
-                                 : g_strdup_printf(" %d. %s ", edge->step + 1, edge->label);
-    g_string_append_c(writer->out, ' ');
+  g_string_append_printf(writer->out, "n%d_%d %s n%d_%d [id=\"edge-%d\" penwidth=%s ", source,
+                         writer->panel, writer->graph->directed ? "->" : "--", target,
+                         writer->panel, id, width);
+  g_autofree char *label = take_label(writer, id);
+  if (*edge->label)
     append_label(writer->out, label, TITLE_COLUMNS);
-  }
   g_string_append(writer->out, "]\n");
 }
 
@@ -135,7 +151,7 @@ static void open_panel(Writer *writer, const SvEdge *first, const SvSection *new
   g_autofree char *title = new_section ? g_strjoin("  ", clock, new_section->title, NULL) : NULL;
   g_string_append_printf(writer->out, "subgraph cluster_%d { graph [", writer->panel);
   append_label(writer->out, title ? title : clock, TITLE_COLUMNS);
-  g_string_append(writer->out, " labelloc=t labeljust=l fontname=\"Helvetica-Bold\" "
+  g_string_append(writer->out, " labelloc=t margin=2 labeljust=l fontname=\"Helvetica-Bold\" "
                                "style=\"rounded,filled\" color=\"#f0f2f5\"]\n");
 }
 
@@ -147,8 +163,9 @@ static void write_panels(Writer *writer) {
       continue;
     const SvEdge *edge = &g_array_index(writer->graph->edges, SvEdge, id);
     const SvSection *section = section_of(writer->graph, edge->step);
-    gboolean too_deep = writer->last_panel[edge->source] == writer->panel &&
-                        writer->depth[edge->source] >= PANEL_DEPTH;
+    int source = writer->selection.boxes[edge->source];
+    gboolean too_deep =
+        writer->last_panel[source] == writer->panel && writer->depth[source] >= PANEL_DEPTH;
     if (!writer->panel || section != current || too_deep || edge_count == PANEL_EDGES) {
       open_panel(writer, edge, section != current ? section : NULL);
       edge_count = 0;
@@ -182,23 +199,39 @@ static void write_legend(GString *out, char *const *inputs) {
   g_string_append(out, "</table>>]\n");
 }
 
-static char *caption(const SvGraph *graph, int shown) {
+static char *caption(const SvGraph *graph, const SvSelection *selection) {
   if (!graph->narrated)
-    return g_strdup(shown ? "Nothing was said. These things were seen." : "Nothing was said.");
+    return g_strdup(graph->nodes->len ? "Nothing was said. These things were seen."
+                                      : "Nothing was said.");
   if (!graph->nodes->len)
     return g_strdup("No steps were found in what was said.");
-  if (shown < (int)graph->nodes->len)
-    return g_strdup_printf("The %d weightiest of %u nodes", shown, graph->nodes->len);
-  return g_strdup("");
+  return g_strdup(selection->trimmed ? "Only the weightiest part of the graph is drawn." : "");
 }
 
-/* All edges in one piece, for graphs that have no order in time. */
-static void write_web(Writer *writer) {
-  writer->panel++;
-  for (int id = 0; id < (int)writer->graph->edges->len; id++)
-    if (writer->selection.edges[id])
-      write_edge(writer, id);
-  end_piece(writer, "");
+static gboolean touches_piece(const Writer *writer, int id) {
+  const SvEdge *edge = &g_array_index(writer->graph->edges, SvEdge, id);
+  return writer->last_panel[edge->source] == writer->panel ||
+         writer->last_panel[edge->target] == writer->panel;
+}
+
+/* For graphs that have no order in time: each connected part is a piece. */
+static void write_webs(Writer *writer) {
+  int count = (int)writer->graph->edges->len;
+  for (int first = 0; first < count; first++) {
+    if (!writer->selection.edges[first])
+      continue;
+    writer->panel++;
+    for (gboolean grew = TRUE; grew;) {
+      grew = FALSE;
+      for (int id = first; id < count; id++) {
+        if (writer->selection.edges[id] && (id == first || touches_piece(writer, id))) {
+          write_edge(writer, id);
+          grew = TRUE;
+        }
+      }
+    }
+    end_piece(writer, "");
+  }
 }
 
 SvDot sv_dot_make(const SvGraph *graph, int max_nodes) {
@@ -206,13 +239,13 @@ SvDot sv_dot_make(const SvGraph *graph, int max_nodes) {
   g_autofree int *last_panel = g_new0(int, graph->nodes->len);
   g_autofree int *depth = g_new0(int, graph->nodes->len);
   g_autoptr(GString) out = g_string_new(NULL);
-  SvDot dot = {style, g_ptr_array_new_with_free_func(g_free), caption(graph, selection.node_count)};
+  SvDot dot = {style, g_ptr_array_new_with_free_func(g_free), caption(graph, &selection)};
   Writer writer = {out, dot.pieces, graph, selection, 0, last_panel, depth};
-  (graph->directed && !graph->inputs ? write_panels : write_web)(&writer);
   if (graph->inputs) {
     write_legend(out, graph->inputs);
     end_piece(&writer, "");
   }
+  (graph->directed && !graph->inputs ? write_panels : write_webs)(&writer);
   writer.panel++;
   for (int id = 0; id < (int)graph->nodes->len; id++) {
     if (selection.nodes[id] && !last_panel[id])

@@ -8,11 +8,11 @@
 #include <gvc.h>
 
 #define SCREEN_ASPECT 1.75
-#define GAP 4 /* points between pieces */
+#define GAP 8 /* points between pieces */
 
 #define STEPS_ACROSS "digraph { graph [rankdir=LR nodesep=0.1 ranksep=0.1]\n"
 #define STEPS_DOWN "digraph { graph [rankdir=TB nodesep=0.15 ranksep=0.15]\n"
-#define WORDS "graph { graph [layout=neato overlap=false sep=\"+6\" pack=12 splines=true]\n"
+#define WORDS "graph { graph [layout=neato overlap=false sep=\"+6\" splines=true]\n"
 
 /* Creating a context loads plugins and fonts, so one serves the whole process. */
 static GVC_t *context(void) {
@@ -136,8 +136,11 @@ static void append_piece(GString *out, Piece *piece) {
   Agraph_t *layout = piece->layout;
   attach_attrs(layout);
   g_autoptr(GRegex) point = g_regex_new("(-?[0-9][0-9.e+-]*),(-?[0-9][0-9.e+-]*)", 0, 0, NULL);
-  for (Agraph_t *panel = agfstsubg(layout); panel; panel = agnxtsubg(panel))
+  for (Agraph_t *panel = agfstsubg(layout); panel; panel = agnxtsubg(panel)) {
+    /* A cluster's own box leaves out the labels of its edges. */
+    agset(panel, "bb", agget(layout, "bb"));
     shift_object(panel, point, piece);
+  }
   for (Agnode_t *node = agfstnode(layout); node; node = agnxtnode(layout, node)) {
     shift_object(node, point, piece);
     for (Agedge_t *edge = agfstout(layout, node); edge; edge = agnxtout(layout, edge))

@@ -6,10 +6,14 @@
 static const struct {
   const char *id, *owner, *name, *type;
 } keys[] = {
-    {"input", "graph", "input", "string"},      {"word", "node", "label", "string"},
-    {"start", "node", "start", "double"},       {"node-weight", "node", "weight", "double"},
-    {"inputs", "node", "inputs", "string"},     {"action", "edge", "label", "string"},
-    {"step", "edge", "step", "int"},            {"text", "edge", "text", "string"},
+    {"input", "graph", "input", "string"},
+    {"word", "node", "label", "string"},
+    {"start", "node", "start", "double"},
+    {"node-weight", "node", "weight", "double"},
+    {"inputs", "node", "inputs", "string"},
+    {"action", "edge", "label", "string"},
+    {"step", "edge", "step", "int"},
+    {"text", "edge", "text", "string"},
     {"edge-weight", "edge", "weight", "double"},
 };
 

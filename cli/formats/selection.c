@@ -42,15 +42,19 @@ static void select_node(SvSelection *selection, int id) {
 static void select_steps(SvSelection *selection, const SvGraph *graph, int room) {
   g_autoptr(GArray) ranked = rank(graph, graph->edges->len, edge_weight);
   int edge_count = 0;
-  for (guint i = 0; i < ranked->len && edge_count < room; i++) {
+  for (guint i = 0; i < ranked->len; i++) {
     int id = g_array_index(ranked, Ranked, i).id;
     const SvEdge *edge = &g_array_index(graph->edges, SvEdge, id);
-    int needed = !selection->nodes[edge->source] +
-                 (edge->target != edge->source && !selection->nodes[edge->target]);
-    if (selection->node_count + needed > room)
+    if (!*edge->label)
       continue;
-    select_node(selection, edge->source);
-    select_node(selection, edge->target);
+    int source = selection->boxes[edge->source], target = selection->boxes[edge->target];
+    int needed = !selection->nodes[source] + (target != source && !selection->nodes[target]);
+    if (edge_count == room || selection->node_count + needed > room) {
+      selection->trimmed = TRUE;
+      continue;
+    }
+    select_node(selection, source);
+    select_node(selection, target);
     selection->edges[id] = TRUE;
     edge_count++;
   }
@@ -58,8 +62,12 @@ static void select_steps(SvSelection *selection, const SvGraph *graph, int room)
 
 static void select_nodes(SvSelection *selection, const SvGraph *graph, int room) {
   g_autoptr(GArray) ranked = rank(graph, graph->nodes->len, node_weight);
-  for (guint i = 0; i < ranked->len && selection->node_count < room; i++)
-    select_node(selection, g_array_index(ranked, Ranked, i).id);
+  for (guint i = 0; i < ranked->len; i++) {
+    int box = selection->boxes[g_array_index(ranked, Ranked, i).id];
+    if (selection->node_count < room)
+      select_node(selection, box);
+    selection->trimmed |= !selection->nodes[box];
+  }
 }
 
 static void select_likenesses(SvSelection *selection, const SvGraph *graph) {
@@ -76,16 +84,29 @@ static void select_likenesses(SvSelection *selection, const SvGraph *graph) {
   }
 }
 
+static int *share_boxes(const SvGraph *graph) {
+  int *boxes = g_new(int, graph->nodes->len);
+  for (int id = 0; id < (int)graph->nodes->len; id++)
+    boxes[id] = id;
+  for (guint i = 0; i < graph->edges->len && graph->directed; i++) {
+    const SvEdge *edge = &g_array_index(graph->edges, SvEdge, i);
+    if (!*edge->label)
+      boxes[edge->target] = boxes[edge->source];
+  }
+  return boxes;
+}
+
 SvSelection sv_selection_make(const SvGraph *graph, int max_nodes) {
   SvSelection selection = {
       .nodes = g_new0(gboolean, graph->nodes->len),
       .edges = g_new0(gboolean, graph->edges->len),
+      .boxes = share_boxes(graph),
   };
   int room = max_nodes > 0 ? max_nodes : G_MAXINT;
   if (graph->directed)
     select_steps(&selection, graph, room);
   /* A thing without its step would only puzzle. */
-  if (selection.node_count == 0 || (int)graph->nodes->len <= room)
+  if (selection.node_count == 0 || !selection.trimmed)
     select_nodes(&selection, graph, room);
   if (!graph->directed)
     select_likenesses(&selection, graph);
@@ -95,4 +116,5 @@ SvSelection sv_selection_make(const SvGraph *graph, int max_nodes) {
 void sv_selection_clear(SvSelection *selection) {
   g_clear_pointer(&selection->nodes, g_free);
   g_clear_pointer(&selection->edges, g_free);
+  g_clear_pointer(&selection->boxes, g_free);
 }

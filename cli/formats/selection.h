@@ -5,7 +5,11 @@
 
 typedef struct {
   gboolean *nodes, *edges; /* by id */
+  /* By node: the one that is drawn for it. An edge without a label says only that a thing is still
+   * there, so both its ends share one box. */
+  int *boxes;
   int node_count;
+  gboolean trimmed;
 } SvSelection;
 
 /* The weightiest `max_nodes` nodes, or all for 0, and the edges that are worth their ink. */

@@ -69,16 +69,17 @@ static GstElement *build_writer(const SvCut *cut, const SvPlayer *player, int de
     int width, height;
     sv_player_fit(player, cut->preview ? PREVIEW_SIDE : 0, &width, &height);
     /* In quality mode the bit rate is a ceiling. Without B-frames the first picture is at 0. */
-    g_string_append_printf(line,
-                           SOURCE " name=video ! videoscale method=bilinear2 ! "
-                                  "video/x-raw,width=%d,height=%d,pixel-aspect-ratio=1/1 ! "
-                                  "x264enc speed-preset=veryfast pass=qual bframes=0 "
-                                  "key-int-max=120 %s ! " TO_MUXER,
-                           width, height,
-                           cut->preview ? "quantizer=29 bitrate=600" : "quantizer=20 bitrate=50000");
+    g_string_append_printf(
+        line,
+        SOURCE " name=video ! videoscale method=bilinear2 ! "
+               "video/x-raw,width=%d,height=%d,pixel-aspect-ratio=1/1 ! "
+               "x264enc speed-preset=veryfast pass=qual bframes=0 "
+               "key-int-max=120 %s ! " TO_MUXER,
+        width, height, cut->preview ? "quantizer=29 bitrate=600" : "quantizer=20 bitrate=50000");
   }
   if (audio)
-    g_string_append_printf(line, SOURCE " name=audio ! avenc_aac bitrate=%d ! " TO_MUXER,
+    g_string_append_printf(line,
+                           SOURCE " name=audio ! audiorate ! avenc_aac bitrate=%d ! " TO_MUXER,
                            cut->preview ? 64000 : 160000);
   if (has_video)
     *has_video = video;
@@ -96,7 +97,8 @@ static gboolean run_to_end(const SvCut *cut, SvPlayer *player, GstElement *write
       return FALSE;
     gint64 position;
     if (gst_element_query_position(player->pipeline, GST_FORMAT_TIME, &position))
-      sv_progress(MAX(0, (double)(position - cut->start) / (double)(cut->end - cut->start)),
+      sv_progress(MAX(0, (double)(position - player->origin - cut->start) /
+                             (double)(cut->end - cut->start)),
                   "copying from %s", cut->input);
   }
   return TRUE;

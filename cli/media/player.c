@@ -1,5 +1,8 @@
 #include "cli/media/player.h"
 
+#include "cli/loading.h"
+#include "cli/pipeline.h"
+
 #include <gst/video/video.h>
 
 #define POLL_INTERVAL (20 * GST_MSECOND)
@@ -12,7 +15,7 @@
   "channels=2 ! appsink name=sink sync=false"
 
 GstElement *sv_media_parse(const char *description, gboolean as_bin, GError **error) {
-  if (!gst_init_check(NULL, NULL, error))
+  if (!sv_pipeline_init(error))
     return NULL;
   g_autoptr(GError) cause = NULL;
   GstElement *element =
@@ -42,13 +45,6 @@ gboolean sv_media_poll(GstElement *pipeline, GstMessageType type, gboolean *arri
   }
   *arrived |= message != NULL;
   return TRUE;
-}
-
-char *sv_media_uri(const char *input) {
-  if (gst_uri_is_valid(input) && !g_file_test(input, G_FILE_TEST_EXISTS))
-    return g_strdup(input);
-  g_autoptr(GFile) file = g_file_new_for_path(input);
-  return g_file_get_uri(file);
 }
 
 static gboolean await_pause(SvPlayer *player, GError **error) {
@@ -89,12 +85,22 @@ static void find_streams(SvPlayer *player) {
   player->height = info.height;
 }
 
+static void find_origin(SvPlayer *player, GstAppSink *sink) {
+  g_autoptr(GstEvent) event =
+      gst_pad_get_sticky_event(GST_BASE_SINK_PAD(sink), GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment = NULL;
+  if (event)
+    gst_event_parse_segment(event, &segment);
+  player->origin = segment ? (SvTime)segment->time : 0;
+}
+
 SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
                          GError **error) {
   g_autoptr(SvPlayer) player = g_new0(SvPlayer, 1);
   player->input = g_strdup(input);
   player->cancellable = cancellable;
-  player->pipeline = sv_media_parse("playbin flags=video+audio+native-video+native-audio", FALSE, error);
+  player->pipeline =
+      sv_media_parse("playbin flags=video+audio+native-video+native-audio", FALSE, error);
   if (!player->pipeline)
     return NULL;
   player->video = attach_sink(player, "video-sink", VIDEO_SINK, error);
@@ -106,7 +112,8 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
     return NULL;
   player->audio = with_audio ? audio : NULL;
 
-  g_autofree char *uri = sv_media_uri(input);
+  g_autofree char *path = sv_input_path(input);
+  g_autofree char *uri = path ? gst_filename_to_uri(path, NULL) : g_strdup(input);
   g_object_set(player->pipeline, "uri", uri, NULL);
   if (gst_element_set_state(player->pipeline, GST_STATE_PAUSED) == GST_STATE_CHANGE_NO_PREROLL) {
     sv_fail(error, SV_ERROR_INPUT, "%s is live: record it to a file first", input);
@@ -115,6 +122,7 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   if (!await_pause(player, error))
     return NULL;
   find_streams(player);
+  find_origin(player, player->video ? player->video : audio);
   return g_steal_pointer(&player);
 }
 
@@ -130,9 +138,10 @@ void sv_player_free(SvPlayer *player) {
 gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags flags,
                         GError **error) {
   if (!gst_element_seek(player->pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH | flags,
-                        GST_SEEK_TYPE_SET, start, GST_SEEK_TYPE_SET, end))
-    return sv_fail(error, SV_ERROR_INPUT, "%s does not allow seeking: convert it to MP4 or Matroska",
-                   player->input);
+                        GST_SEEK_TYPE_SET, player->origin + start, GST_SEEK_TYPE_SET,
+                        end < 0 ? -1 : player->origin + end))
+    return sv_fail(error, SV_ERROR_INPUT,
+                   "%s does not allow seeking: convert it to MP4 or Matroska", player->input);
   return await_pause(player, error);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
   GCancellable *cancellable;
   GstElement *pipeline;
   GstAppSink *video, *audio; /* NULL for a stream that the input lacks */
+  SvTime origin;             /* the stream time that a player shows as 0: not 0 in MPEG-TS */
   int width, height;         /* of the first picture, upright and with square pixels */
 } SvPlayer;
 
@@ -36,6 +37,3 @@ GstElement *sv_media_parse(const char *description, gboolean as_bin, GError **er
  * of the pipeline, which is put down to `file`, and on cancellation. */
 gboolean sv_media_poll(GstElement *pipeline, GstMessageType type, gboolean *arrived,
                        const char *file, GCancellable *cancellable, GError **error);
-
-/* A path as a file URI, and a URI as it is. */
-char *sv_media_uri(const char *input);

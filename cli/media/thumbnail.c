@@ -14,10 +14,11 @@ static gboolean lies_within(GstSample *sample, SvTime start, SvTime end) {
 /* A key frame costs one frame's decoding, and any other frame up to hundreds. */
 static GstSample *find_frame(SvPlayer *player, SvTime start, SvTime end, GError **error) {
   SvTime middle = start + (end - start) / 2;
-  if (!sv_player_seek(player, middle, -1, GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE, error))
+  if (!sv_player_seek(player, middle, -1, GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE,
+                      error))
     return NULL;
   g_autoptr(GstSample) key = gst_app_sink_try_pull_preroll(player->video, 0);
-  if (key && lies_within(key, start, end))
+  if (key && lies_within(key, player->origin + start, player->origin + end))
     return g_steal_pointer(&key);
   if (!sv_player_seek(player, middle, -1, GST_SEEK_FLAG_ACCURATE, error))
     return NULL;

@@ -19,5 +19,6 @@ char *sv_text_timestamp(SvTime time, char point);
 /* One line, escaped for a WebVTT cue. */
 char *sv_text_cue(const char *text);
 
-/* Rounded to between one and nine decimals, without zeros at the end but for one after the point. */
+/* Rounded to between one and nine decimals, without zeros at the end but for one after the point.
+ */
 char *sv_text_decimal(double value, int decimals);

@@ -54,13 +54,13 @@ static void test_clip_is_cut_on_the_frame(const void *name) {
   g_assert_cmpint(cut(film, 2.55, 3.35, "frames"), ==, SV_EXIT_OK);
   g_autofree char *clip = sv_test_scratch_path("frames/a #1 100%!_0m02s-0m03s.mp4");
   g_autofree char *frames = frame_numbers(clip, "yuv420p");
-  /* Matroska and MPEG-TS show the pictures after the sound's 64 ms of priming. */
+  /* Matroska shows the pictures after the sound's 64 ms of priming. */
   g_assert_cmpstr(frames, ==,
-                  g_str_has_suffix(name, "mp4") ? "25 26 27 28 29 30 31 32 33"
-                                                : "24 25 26 27 28 29 30 31 32");
+                  !g_str_has_suffix(name, "mkv") ? "25 26 27 28 29 30 31 32 33"
+                                                 : "24 25 26 27 28 29 30 31 32");
   g_autofree char *tone = shell(clip, "ffmpeg -i \"$1\" -af silencedetect=d=0.1 -f null - 2>&1 | "
                                       "grep -o -m1 'silence_end: [0-9.]*' | cut -d' ' -f2");
-  g_assert_cmpfloat_with_epsilon(g_ascii_strtod(tone, NULL), 0.48, 0.06);
+  g_assert_cmpfloat_with_epsilon(g_ascii_strtod(tone, NULL), 0.5, 0.06);
   g_assert_cmpint(remove(clip), ==, 0);
 }
 
@@ -74,7 +74,8 @@ static void test_clip_never_replaces_a_file(void) {
 }
 
 static void test_clip_is_upright_with_square_pixels(void) {
-  g_autofree char *plain = make_film("plain.mp4", PICTURES H264 "-vf setsar=2 -pix_fmt yuv420p10le");
+  g_autofree char *plain =
+      make_film("plain.mp4", PICTURES H264 "-vf setsar=2 -pix_fmt yuv420p10le");
   g_assert_cmpint(cut(plain, 1, 2, "shapes"), ==, SV_EXIT_OK);
   assert_streams("shapes/plain_0m01s-0m02s.mp4", "h264,324,96");
   g_autofree char *level = make_film("level.mp4", PICTURES H264);
@@ -111,13 +112,17 @@ static void test_thumbnail_lies_within_its_stretch(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_data_func("/clips/cut-on-the-frame/mp4", "a #1 100%!.mp4", test_clip_is_cut_on_the_frame);
-  g_test_add_data_func("/clips/cut-on-the-frame/mkv", "a #1 100%!.mkv", test_clip_is_cut_on_the_frame);
-  g_test_add_data_func("/clips/cut-on-the-frame/ts", "a #1 100%!.ts", test_clip_is_cut_on_the_frame);
+  g_test_add_data_func("/clips/cut-on-the-frame/mp4", "a #1 100%!.mp4",
+                       test_clip_is_cut_on_the_frame);
+  g_test_add_data_func("/clips/cut-on-the-frame/mkv", "a #1 100%!.mkv",
+                       test_clip_is_cut_on_the_frame);
+  g_test_add_data_func("/clips/cut-on-the-frame/ts", "a #1 100%!.ts",
+                       test_clip_is_cut_on_the_frame);
   g_test_add_func("/clips/never-replaces-a-file", test_clip_never_replaces_a_file);
   g_test_add_func("/clips/upright-with-square-pixels", test_clip_is_upright_with_square_pixels);
   g_test_add_func("/clips/ends-though-a-stream-is-short", test_clip_ends_though_a_stream_is_short);
   g_test_add_func("/clips/failure-leaves-nothing", test_failed_clip_leaves_nothing);
-  g_test_add_func("/clips/thumbnail-lies-within-its-stretch", test_thumbnail_lies_within_its_stretch);
+  g_test_add_func("/clips/thumbnail-lies-within-its-stretch",
+                  test_thumbnail_lies_within_its_stretch);
   return g_test_run();
 }

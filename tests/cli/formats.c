@@ -121,7 +121,6 @@ static void test_drawings_keep_words_as_text(void) {
   g_autoptr(SvGraph) graph = awkward_graph();
   g_autofree char *drawn = read_with(PYTHON(XML_TEXTS), sv_format_svg(graph, 0, NULL));
   assert_contains(drawn, AWKWARD);
-  g_file_set_contents("/work/data/command-work/a.dot", sv_format_dot(graph,0,NULL), -1, NULL);
   g_autofree char *svg = read_with("dot -Tsvg \"$1\"", sv_format_dot(graph, 0, NULL));
   g_autofree char *drawn_by_dot = read_with(PYTHON(XML_TEXTS), g_steal_pointer(&svg));
   g_assert_cmpstr(drawn_by_dot, ==, drawn);
@@ -153,9 +152,8 @@ static void test_long_video_fits_a_laptop_screen(void) {
   for (int i = 0; i < 120; i += 15)
     add_section(graph, "sprinkle the olive oil", i, 15);
   g_autofree char *svg = sv_format_svg(graph, SV_DEFAULT_MAX_NODES, NULL);
-  g_file_set_contents("/work/data/command-work/long.svg", svg, -1, NULL);
   assert_contains(svg, "78. flambé");
-  assert_contains(svg, "weightiest of 121 nodes");
+  assert_contains(svg, "Only the weightiest part");
   /* At this size, 14-point labels are at least 11 pixels high in a window of 1366 x 768. */
   g_assert_cmpfloat(g_ascii_strtod(strstr(svg, "width=\"") + 7, NULL), <=, 1366 * 14 / 11.0);
   g_assert_cmpfloat(g_ascii_strtod(strstr(svg, "height=\"") + 8, NULL), <=, 768 * 14 / 11.0);

@@ -15,8 +15,8 @@ static void assert_text(char *actual, const char *expected) {
 static void test_answer_has_the_documented_form(void) {
   g_autoptr(SvAnswer) answer = sv_answer_new("chop the onion");
   answer->presence = 0.97F;
-  SvMoment moment = {g_strdup("howto.mp4"), 62 * SV_SECOND,
-                     74500 * SV_MILLISECOND, 0.81F,
+  SvMoment moment = {g_strdup("howto.mp4"),          62 * SV_SECOND,
+                     74500 * SV_MILLISECOND,         0.81F,
                      g_strdup("now dice one onion"), g_strsplit("person,knife", ",", -1)};
   g_array_append_val(answer->moments, moment);
   assert_text(sv_answer_to_json(answer),
@@ -45,7 +45,8 @@ static void test_any_text_survives_a_json_reader(void) {
   g_autofree char *json = sv_graph_to_json(graph);
   assert_text(sv_text_line(json), json);
   g_autoptr(JsonNode) root = json_from_string(json, NULL);
-  g_assert_cmpstr(json_object_get_string_member(json_node_get_object(root), "input"), ==, text->str);
+  g_assert_cmpstr(json_object_get_string_member(json_node_get_object(root), "input"), ==,
+                  text->str);
 }
 
 static void test_numbers_are_short_in_any_locale(void) {
