@@ -13,6 +13,7 @@
 #include "nn/train/word_vectors.h"
 #include "tests/support/support.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
