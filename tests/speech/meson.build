@@ -2,3 +2,5 @@ c_tests += {'name': 'speech/downloads', 'sources': files('../../cli/download.c')
   'dependencies': dependency('libcurl', include_type: 'system'), 'depends': svgraph_command}
 
 c_tests += {'name': 'speech/parity', 'sources': files('audio.c'), 'suite': 'slow'}
+c_tests += {'name': 'speech/recognition', 'sources': files('audio.c'), 'suite': 'slow'}
+c_tests += {'name': 'speech/sound', 'sources': files('audio.c')}

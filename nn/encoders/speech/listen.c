@@ -9,10 +9,16 @@
 #define LEAST_MISSED 150
 /* A word's sound may reach this far beyond the frames that it attended to. */
 #define WORD_MARGIN 30
+/* Where Whisper says that more follows, this much sound is heard again, after this many words. */
+#define LEAST_UNFINISHED 20
+#define LEAD_IN_WORDS 5
+/* Fewer words from a second hearing count only if Whisper is sure that somebody speaks. */
+#define LEAST_RECOVERED_WORDS 3
 
 typedef struct {
   int start, end;
-  int round; /* how many times it has been heard before */
+  int round;       /* how many times it has been heard before */
+  int known_until; /* words before this are there already, and are heard only as a lead-in */
 } Span;
 
 typedef struct {
@@ -63,20 +69,43 @@ static void queue_halves(Stretch *stretch, Span span) {
   g_array_append_vals(stretch->spans, halves, G_N_ELEMENTS(halves));
 }
 
-static void count_language(SvListener *listener, int language, guint words) {
+static void count_language(SvListener *listener, int language, int words) {
   listener->words_in[language] += words;
   if (listener->words_in[language] > listener->words_in[listener->decoding.language])
     listener->decoding.language = language;
 }
 
+/* Whisper opens a last, empty segment if speech goes on. Returns whether the rest was queued. */
+static gboolean queue_if_unfinished(Stretch *stretch, Span span, const SvTranscript *transcript,
+                                    const SvHeardWord *words, int count) {
+  const SvToken *last = &transcript->tokens[transcript->count - 1];
+  int first_time = stretch->listener->whisper->vocabulary.settings.first_time;
+  int end = words[count - 1].end;
+  if (count <= LEAD_IN_WORDS || last[0].id < first_time || last[-1].id < first_time ||
+      sv_voice_count_active(stretch->frames + end, span.end - end) < LEAST_UNFINISHED)
+    return FALSE;
+  const SvHeardWord *lead_in = &words[count - LEAD_IN_WORDS];
+  Span rest = {pause_between(stretch, lead_in[-1].end, lead_in->start), span.end, span.round + 1, end};
+  g_array_append_val(stretch->spans, rest);
+  return TRUE;
+}
+
+/* Appends the span's new words, and returns their number. */
+static guint take_words(Stretch *stretch, Span span, const SvTranscript *transcript) {
+  GArray *words = stretch->words;
+  guint first = words->len;
+  sv_transcript_words(transcript, &stretch->listener->whisper->vocabulary, span.start, words);
+  while (words->len > first && g_array_index(words, SvHeardWord, first).start +
+                                       g_array_index(words, SvHeardWord, first).end <
+                                   2 * span.known_until)
+    g_array_remove_index(words, first);
+  if (span.round > 0 && transcript->no_speech > SV_DOUBT && words->len - first < LEAST_RECOVERED_WORDS)
+    g_array_set_size(words, first);
+  return words->len - first;
+}
+
 static void take_transcript(Stretch *stretch, Span span, const SvTranscript *transcript) {
-  /* What was passed over once is taken only if it is plainly speech. */
-  if (span.round > 0 && transcript->no_speech > 2 * SV_DOUBT)
-    return;
-  guint first = stretch->words->len;
-  sv_transcript_words(transcript, &stretch->listener->whisper->vocabulary, span.start,
-                      stretch->words);
-  guint count = stretch->words->len - first;
+  int count = (int)take_words(stretch, span, transcript);
   if (count == 0) {
     if (span.round == 0 && transcript->no_speech < SV_DOUBT / 2)
       queue_halves(stretch, span);
@@ -84,10 +113,11 @@ static void take_transcript(Stretch *stretch, Span span, const SvTranscript *tra
   }
   count_language(stretch->listener, transcript->language, count);
 
-  const SvHeardWord *words = &g_array_index(stretch->words, SvHeardWord, first);
-  for (guint i = 0; i <= count; i++)
-    if (span.round == 0 || i == count)
-      queue_if_missed(stretch, span, i > 0 ? &words[i - 1] : NULL, i < count ? &words[i] : NULL);
+  const SvHeardWord *words = &g_array_index(stretch->words, SvHeardWord, stretch->words->len - count);
+  for (int i = 0; span.round == 0 && i < count; i++)
+    queue_if_missed(stretch, span, i > 0 ? &words[i - 1] : NULL, &words[i]);
+  if (!queue_if_unfinished(stretch, span, transcript, words, count))
+    queue_if_missed(stretch, span, &words[count - 1], NULL);
 }
 
 static gboolean decode_spans(Stretch *stretch, SvRun *run, GError **error) {
