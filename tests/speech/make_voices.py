@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Makes english.ulaw and spanish.ulaw with Piper's public-domain ljspeech voice.
+"""Makes english.ulaw with Piper's public-domain ljspeech voice, and spanish.ulaw with eSpeak NG.
 
-Each file is a byte a sample at 16 kHz: sign(x) log(1 + 255 |x|) / log(256), times 127. The voice differs
-a little from run to run, so run make_reference.py afterwards and copy the printed times into audio.c.
-Needs piper-tts, scipy and huggingface_hub.
+Each file is a byte a sample at 16 kHz: sign(x) log(1 + 255 |x|) / log(256), times 127. Piper differs a
+little from run to run, so run make_reference.py afterwards and copy the printed times into audio.c.
+Needs espeak-ng, piper-tts, scipy and huggingface_hub.
 """
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,35 +14,37 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 from scipy.signal import resample_poly
 
-RATE = 16000
+RATE, VOICE_RATE = 16000, 22050
+WAV_HEADER_BYTES = 44
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-TEXTS = {
-    ("english", "en-us"): ["Cut the onion into small pieces.", "Melt some butter in a pot.", "Then serve the soup."],
-    ("spanish", "es"): ["Buenos días a todos. Hoy vamos a preparar una sopa con agua caliente y un poco de sal."],
-}
+ENGLISH = ["Cut the onion into small pieces.", "Melt some butter in a pot.", "Then serve the soup."]
+SPANISH = "Buenos días a todos. Hoy vamos a preparar una sopa con agua caliente."
 
 
-def speak(voice: PiperVoice, sentence: str) -> np.ndarray:
-    """Without the silence around it."""
-    audio = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(sentence)])
-    audio = resample_poly(audio, RATE, voice.config.sample_rate) * 0.8
-    loud = np.flatnonzero(np.abs(audio) > 0.02)
-    return audio[loud[0] : loud[-1]]
+def save(name: str, sentences: list[np.ndarray]) -> None:
+    """Puts 0.4 s of silence before each sentence, and none after the last."""
+    audio = np.zeros(0)
+    for sentence in sentences:
+        resampled = resample_poly(sentence, RATE, VOICE_RATE) * 0.8
+        loud = np.flatnonzero(np.abs(resampled) > 0.02)
+        start = len(audio) + RATE * 2 // 5
+        audio = np.concatenate([audio, np.zeros(start - len(audio)), resampled[loud[0] : loud[-1]]])
+        print(f"{name}: {start / RATE:.2f} to {len(audio) / RATE:.2f} s")
+    companded = np.sign(audio) * np.log1p(255 * np.abs(audio)) / np.log(256)
+    np.round(companded * 127).astype(np.int8).tofile(Path(__file__).with_name(f"{name}.ulaw"))
 
 
-def main() -> None:
+def make_english() -> None:
     model, config = (hf_hub_download("rhasspy/piper-voices", VOICE + suffix) for suffix in ("", ".json"))
     voice = PiperVoice.load(model, config)
-    for (name, accent), sentences in TEXTS.items():
-        voice.config.espeak_voice = accent
-        audio = np.zeros(0)
-        for sentence in sentences:
-            start = len(audio) + RATE * 2 // 5
-            audio = np.concatenate([audio, np.zeros(start - len(audio)), speak(voice, sentence)])
-            print(f"{start / RATE:.2f} {len(audio) / RATE:.2f} {sentence}")
-        companded = np.sign(audio) * np.log1p(255 * np.abs(audio)) / np.log(256)
-        np.round(companded * 127).astype(np.int8).tofile(Path(__file__).with_name(f"{name}.ulaw"))
+    save("english", [chunk.audio_float_array for text in ENGLISH for chunk in voice.synthesize(text)])
+
+
+def make_spanish() -> None:
+    wav = subprocess.check_output(["espeak-ng", "-v", "es", "-s", "150", "--stdout", SPANISH])
+    save("spanish", [np.frombuffer(wav, np.int16, offset=WAV_HEADER_BYTES) / 32768])
 
 
 if __name__ == "__main__":
-    main()
+    make_english()
+    make_spanish()

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Whisper base may hear this voice's "pot" as "part". */
-#define SAID "cut the onion into small pieces melt some butter in a p\\w+t then serve the soup "
+/* Whisper base may hear this voice's "cut" as "cup", and "pot" as "part". */
+#define SAID "cu[tp] the onion into small pieces melt some butter in a p\\w+t then serve the soup "
 #define SAID_WORDS 16
 
 typedef struct {
@@ -148,7 +148,7 @@ static void test_a_true_repeat_is_kept_and_is_no_loop(void) {
     g_array_append_vals(audio, sentence->data, sentence->len);
   g_auto(Hearing) hearing = {0};
   hear(&hearing, audio);
-  assert_heard(&hearing, "^(cut the onion into small pieces ){5}$");
+  assert_heard(&hearing, "^(cu[tp] the onion into small pieces ){5}$");
 }
 
 /* More than a batch of windows, with silences that are left out and one that ends a batch. */

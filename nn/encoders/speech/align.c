@@ -5,6 +5,8 @@
 /* A row that has less of a token's attention than this is better left to a pause. */
 #define LEAST_ATTENTION 0.02F
 
+/* The cost of each row of a pause within a phrase. It keeps a faint word with its neighbours. */
+#define PAUSE_COST 0.003F
 #define MOMENT_ROWS 10
 
 /* How the best path reaches a row. */
@@ -32,12 +34,13 @@ float sv_attention_focus(const float *attention, int rows) {
 }
 
 /* Extends the best paths by a token. best[r] is the score of those that end before row r. */
-static void add_token(const float *attention, int rows, float *best, guint8 *moves) {
+static void add_token(const float *attention, int rows, float pause_cost, float *best, guint8 *moves) {
   float inside = -INFINITY, finished = -INFINITY, threshold = sqrtf(LEAST_ATTENTION);
   for (int row = 0; row < rows; row++) {
     moves[row] = inside > best[row] ? CONTINUES : 0;
     inside = MAX(inside, best[row]) + sqrtf(attention[row]) - threshold;
     best[row] = finished;
+    finished -= pause_cost;
     if (inside > finished) {
       finished = inside;
       moves[row] |= ENDS;
@@ -67,10 +70,12 @@ void sv_transcript_align(SvTranscript *transcript, const SvVocabulary *vocabular
     if (!is_spoken(vocabulary, transcript->tokens[i].id))
       continue;
     /* Nobody says more than a piece a row. */
-    if (++spoken > rows)
+    if (++spoken > rows) {
       transcript->count = i;
-    else
-      add_token(attention + i * rows, rows, best, moves + i * rows);
+      break;
+    }
+    gboolean goes_on = i + 1 < transcript->count && is_spoken(vocabulary, transcript->tokens[i + 1].id);
+    add_token(attention + i * rows, rows, goes_on ? PAUSE_COST : 0, best, moves + i * rows);
   }
   for (int i = transcript->count - 1, limit = rows; i >= 0; i--)
     if (is_spoken(vocabulary, transcript->tokens[i].id))

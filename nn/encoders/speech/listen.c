@@ -11,9 +11,10 @@
 #define WORD_MARGIN 30
 /* Where Whisper says that more follows, this much sound is heard again, after this many words. */
 #define LEAST_UNFINISHED 20
+#define LONGEST_UNFINISHED 500
 #define LEAD_IN_WORDS 5
 /* Fewer words from a second hearing count only if Whisper is sure that somebody speaks. */
-#define LEAST_RECOVERED_WORDS 3
+#define LEAST_RECOVERED_WORDS 4
 
 typedef struct {
   int start, end;
@@ -58,15 +59,16 @@ static void queue_if_missed(Stretch *stretch, Span span, const SvHeardWord *befo
   g_array_append_val(stretch->spans, gap);
 }
 
-/* Whisper may give up on a window that starts with music, though it knows that speech follows. */
-static void queue_halves(Stretch *stretch, Span span) {
+/* FALSE if the span is too short for that. */
+static gboolean queue_halves(Stretch *stretch, Span span) {
   int third = (span.end - span.start) / 3;
-  if (third < LEAST_MISSED)
-    return;
+  if (third < LEAST_MISSED || span.known_until > 0)
+    return FALSE;
   int middle = sv_voice_find_pause(stretch->frames, stretch->count, span.start + third,
                                    span.end - third, PAUSE_WIDTH);
-  Span halves[] = {{span.start, middle, 1}, {middle, span.end, 1}};
+  Span halves[] = {{span.start, middle, span.round + 1}, {middle, span.end, span.round + 1}};
   g_array_append_vals(stretch->spans, halves, G_N_ELEMENTS(halves));
+  return TRUE;
 }
 
 static void count_language(SvListener *listener, int language, int words) {
@@ -81,7 +83,8 @@ static gboolean queue_if_unfinished(Stretch *stretch, Span span, const SvTranscr
   const SvToken *last = &transcript->tokens[transcript->count - 1];
   int first_time = stretch->listener->whisper->vocabulary.settings.first_time;
   int end = words[count - 1].end;
-  if (count <= LEAD_IN_WORDS || last[0].id < first_time || last[-1].id < first_time ||
+  /* A long rest needs no lead-in. */
+  if (count <= LEAD_IN_WORDS || span.end - end > LONGEST_UNFINISHED || last[0].id < first_time || last[-1].id < first_time ||
       sv_voice_count_active(stretch->frames + end, span.end - end) < LEAST_UNFINISHED)
     return FALSE;
   const SvHeardWord *lead_in = &words[count - LEAD_IN_WORDS];
@@ -105,8 +108,12 @@ static guint take_words(Stretch *stretch, Span span, const SvTranscript *transcr
 }
 
 static void take_transcript(Stretch *stretch, Span span, const SvTranscript *transcript) {
+  if (sv_transcript_is_ambiguous(transcript, &stretch->listener->whisper->vocabulary) &&
+      queue_halves(stretch, span))
+    return;
   int count = (int)take_words(stretch, span, transcript);
   if (count == 0) {
+    /* Whisper may give up on a window that starts with music, though it knows of speech later. */
     if (span.round == 0 && transcript->no_speech < SV_DOUBT / 2)
       queue_halves(stretch, span);
     return;
@@ -114,7 +121,7 @@ static void take_transcript(Stretch *stretch, Span span, const SvTranscript *tra
   count_language(stretch->listener, transcript->language, count);
 
   const SvHeardWord *words = &g_array_index(stretch->words, SvHeardWord, stretch->words->len - count);
-  for (int i = 0; span.round == 0 && i < count; i++)
+  for (int i = span.known_until > 0; i < count; i++)
     queue_if_missed(stretch, span, i > 0 ? &words[i - 1] : NULL, &words[i]);
   if (!queue_if_unfinished(stretch, span, transcript, words, count))
     queue_if_missed(stretch, span, &words[count - 1], NULL);

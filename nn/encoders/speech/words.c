@@ -3,6 +3,7 @@
 /* If Whisper doubts that anybody speaks, text that is this unlikely needs this much focus. */
 #define UNLIKELY (-1.0F)
 #define CLEAR_FOCUS 0.4F
+#define LIKELY (-0.7F)
 /* This many words in a row with less support repeat or embellish what was said. */
 #define LEAST_SUPPORT 0.1F
 #define UNSUPPORTED_RUN 3
@@ -55,23 +56,36 @@ static int skip_description(const Reader *reader, int first, int last) {
   return last;
 }
 
-static gboolean is_invented(const Reader *reader, int first, int last) {
-  float log_probability = 0, focus = 0;
+/* The means over the spoken pieces among some tokens; zero if there are none. */
+static SvToken mean_of(const SvToken *tokens, int count) {
+  SvToken sum = {0};
   int spoken = 0;
-  for (int i = first; i < last; i++) {
-    const SvToken *token = &reader->transcript->tokens[i];
-    log_probability += token->log_probability / (float)(last - first);
-    if (token->end > token->start) {
-      focus += token->focus;
+  for (int i = 0; i < count; i++)
+    if (tokens[i].end > tokens[i].start) {
+      sum.log_probability += tokens[i].log_probability;
+      sum.focus += tokens[i].focus;
       spoken++;
     }
-  }
-  gboolean doubtful = log_probability < UNLIKELY && reader->transcript->no_speech > SV_DOUBT;
-  return focus < (doubtful ? CLEAR_FOCUS : SV_LEAST_FOCUS) * (float)spoken;
+  return (SvToken){.log_probability = sum.log_probability / (float)MAX(spoken, 1),
+                   .focus = sum.focus / (float)MAX(spoken, 1)};
+}
+
+static gboolean is_invented(const SvTranscript *transcript, int first, int last) {
+  SvToken mean = mean_of(transcript->tokens + first, last - first);
+  gboolean doubtful = mean.log_probability < UNLIKELY && transcript->no_speech > SV_DOUBT;
+  return mean.focus < (doubtful ? CLEAR_FOCUS : SV_LEAST_FOCUS);
+}
+
+gboolean sv_transcript_is_ambiguous(const SvTranscript *transcript, const SvVocabulary *vocabulary) {
+  if (transcript->count < 2 || transcript->translated ||
+      sv_piece_opens_description(vocabulary->pieces[transcript->tokens[1].id]))
+    return FALSE;
+  SvToken mean = mean_of(transcript->tokens, transcript->count);
+  return transcript->no_speech > SV_DOUBT && mean.log_probability > LIKELY && mean.focus < CLEAR_FOCUS;
 }
 
 static void add_segment(const Reader *reader, int first, int last) {
-  if (is_invented(reader, first, last))
+  if (is_invented(reader->transcript, first, last))
     return;
   for (int i = first, next; i < last; i = next) {
     if (sv_piece_opens_description(piece_at(reader, i))) {
