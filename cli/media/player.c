@@ -67,6 +67,18 @@ static GstAppSink *attach_sink(SvPlayer *player, const char *property, const cha
   return GST_APP_SINK(sink);
 }
 
+/* faad stamps sound one frame early, which would put a clip out of step with its pictures. */
+static int skip_faad(GstElement *bin, GstPad *pad, GstCaps *caps, GstElementFactory *factory,
+                     void *unused) {
+  enum { AUTOPLUG_TRY = 0, AUTOPLUG_SKIP = 2 };
+  return g_str_equal(GST_OBJECT_NAME(factory), "faad") ? AUTOPLUG_SKIP : AUTOPLUG_TRY;
+}
+
+static void set_up_element(GstElement *playbin, GstElement *element, void *unused) {
+  if (g_signal_lookup("autoplug-select", G_OBJECT_TYPE(element)))
+    g_signal_connect(element, "autoplug-select", G_CALLBACK(skip_faad), NULL);
+}
+
 static GstCaps *current_caps(GstAppSink *sink) {
   return gst_pad_get_current_caps(GST_BASE_SINK_PAD(sink));
 }
@@ -115,6 +127,7 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   g_autofree char *path = sv_input_path(input);
   g_autofree char *uri = path ? gst_filename_to_uri(path, NULL) : g_strdup(input);
   g_object_set(player->pipeline, "uri", uri, NULL);
+  g_signal_connect(player->pipeline, "element-setup", G_CALLBACK(set_up_element), NULL);
   if (gst_element_set_state(player->pipeline, GST_STATE_PAUSED) == GST_STATE_CHANGE_NO_PREROLL) {
     sv_fail(error, SV_ERROR_INPUT, "%s is live: record it to a file first", input);
     return NULL;
