@@ -1,0 +1,211 @@
+#!/usr/bin/env python3
+"""Vary narrated training videos, so that the moments head carries over to other tutorials.
+
+  cooking/    the videos as they are, some in short unpunctuated cues; reworded.jsonl asks for their
+              moments by questions and single words
+  condensed/  each video cut down to the sentences about its steps, as in a terse tutorial
+  scripted/   the steps' descriptions read out, some of them several times
+"""
+
+import argparse
+import json
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the some it its them they this that these those and or of to in into on onto with for from
+        over at by up down out off then until till all each both my our your is are be more well together
+        little bit top side other""",
+    )
+)
+STEP_QUESTIONS = [
+    "how do I {}", "how to {}", "when do you {}?", "where does she {}", "when does he {}?", "why do we {}",
+    "How long should I {}?", "show me how they {}", "the part where they {}", "What is the best way to {}?",
+    "do I need to {}", "how often should you {}", "what happens after you {}",
+]  # fmt: skip
+THING_QUESTIONS = [
+    "what do I do with the {}", "How much {} do I need?", "which {} should I use", "what about the {}?",
+    "where does the {} go", "how big should the {} be", "What is the {} for?", "when is the {} ready",
+]  # fmt: skip
+OPENINGS = ["", "", "Now ", "Next, ", "Then ", "After that, ", "Go ahead and ", "You want to ", "Be sure to "]
+
+
+@dataclass
+class Cue:
+    start: float
+    end: float
+    text: str
+
+
+@dataclass
+class Moment:
+    query: str
+    spans: list[tuple[float, float]]
+
+
+@dataclass
+class Video:
+    name: str
+    cues: list[Cue] = field(default_factory=list)
+    moments: list[Moment] = field(default_factory=list)
+
+
+def read_cues(path: Path) -> list[Cue]:
+    def seconds(stamp: str) -> float:
+        hours, minutes, rest = stamp.replace(",", ".").split(":")
+        return int(hours) * 3600 + int(minutes) * 60 + float(rest)
+
+    found = re.findall(r"([\d:,]+) --> ([\d:,]+)\n(.+)", path.read_text())
+    return [Cue(seconds(start), seconds(end), text) for start, end, text in found]
+
+
+def read_set(folder: Path) -> list[Video]:
+    videos: dict[str, Video] = {}
+    for row in map(json.loads, (folder / "moments.jsonl").read_text().splitlines()):
+        if row["vid"] not in videos:
+            videos[row["vid"]] = Video(row["vid"], read_cues(folder / "narration" / f"{row['vid']}.srt"))
+        videos[row["vid"]].moments.append(Moment(row["query"], [(a, b) for a, b in row["relevant_windows"]]))
+    return list(videos.values())
+
+
+def write_moments(path: Path, videos: list[Video]) -> None:
+    rows = [
+        {"vid": video.name, "query": moment.query, "relevant_windows": moment.spans}
+        for video in videos
+        for moment in video.moments
+    ]
+    path.write_text("".join(json.dumps({"qid": qid} | row) + "\n" for qid, row in enumerate(rows)))
+
+
+def write_set(folder: Path, videos: list[Video]) -> None:
+    def stamp(seconds: float) -> str:
+        ms = round(seconds * 1000)
+        return f"{ms // 3600000:02}:{ms // 60000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
+
+    (folder / "media").mkdir(parents=True, exist_ok=True)
+    for video in filter(lambda video: video.cues, videos):
+        cues = [f"{i}\n{stamp(c.start)} --> {stamp(c.end)}\n{c.text}\n" for i, c in enumerate(video.cues, 1)]
+        (folder / "media" / f"{video.name}.srt").write_text("\n".join(cues))
+    write_moments(folder / "moments.jsonl", videos)
+
+
+def speak(text: str, start: float, words_a_second: float) -> Cue:
+    return Cue(start, start + 0.3 + len(text.split()) / words_a_second, text)
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z]{3,}", text.lower()) if word not in FUNCTION_WORDS]
+
+
+def stems(text: str) -> set[str]:
+    return {re.sub(r"(ing|ed|es|s|e)$", "", word) for word in content_words(text)}
+
+
+def cues_in(video: Video, moment: Moment) -> list[Cue]:
+    return [cue for cue in video.cues if any(a <= (cue.start + cue.end) / 2 < b for a, b in moment.spans)]
+
+
+def reword(video: Video, moment: Moment, draw: random.Random) -> Moment:
+    """A question, or a word or two that single the moment out."""
+    others = Counter(stem for other in video.moments for stem in stems(other.query))
+    said = stems(" ".join(cue.text for cue in cues_in(video, moment)))
+    verb, *rest = content_words(moment.query) or [""]
+    things = [word for word in rest if all(others[stem] == 1 and stem in said for stem in stems(word))]
+    clause = moment.query.split(" and ")[0]
+    step = clause if set(things) & set(content_words(clause)) else moment.query
+    wordings = [draw.choice(STEP_QUESTIONS).format(step)]
+    if things:
+        thing = draw.choice(things)
+        wordings += [thing, f"{verb} {thing}", draw.choice(THING_QUESTIONS).format(thing)]
+        wordings += [draw.choice(STEP_QUESTIONS).format(f"{verb} the {thing}")]
+    return Moment(draw.choice(wordings), moment.spans)
+
+
+def reword_share(video: Video, share: float, draw: random.Random) -> Video:
+    moments = [reword(video, moment, draw) if draw.random() < share else moment for moment in video.moments]
+    return Video(video.name, video.cues, moments)
+
+
+def in_short_cues(video: Video, draw: random.Random) -> Video:
+    """As automatic captions are: a few words at a time, without punctuation."""
+    timed = [
+        (cue.start + (cue.end - cue.start) * i / len(words), (cue.end - cue.start) / len(words), word)
+        for cue in video.cues
+        if (words := re.findall(r"[\w']+", cue.text))
+        for i, word in enumerate(words)
+    ]
+    size, cues = draw.randint(5, 12), list[Cue]()
+    for start, length, word in timed:
+        if cues and len(cues[-1].text.split()) < size and start - cues[-1].end < 1:
+            cues[-1] = Cue(cues[-1].start, start + length, f"{cues[-1].text} {word}")
+        else:
+            cues.append(Cue(start, start + length, word))
+    return Video(video.name, cues, video.moments)
+
+
+def read_out(name: str, steps: list[tuple[str, list[str]]], draw: random.Random) -> Video:
+    """Each step is a query, or "" for an aside, and its sentences."""
+    video, pace, time = Video(name), draw.uniform(2.2, 3.4), draw.uniform(0, 2)
+    pause, spans = draw.choice([0.2, 1, 2.5]), dict[str, list[tuple[float, float]]]()
+    for query, sentences in steps:
+        start = time
+        for sentence in sentences:
+            video.cues.append(speak(sentence, time, pace))
+            time = video.cues[-1].end + draw.uniform(0, 0.3)
+        spans.setdefault(query, []).append((start, video.cues[-1].end))
+        time += pause * draw.uniform(0.5, 1.2)
+    video.moments = [Moment(query, windows) for query, windows in spans.items() if query]
+    return video
+
+
+def condense(video: Video, draw: random.Random) -> Video:
+    steps, most = [("", [video.cues[0].text])], draw.choice([1, 2, 2, 3])
+    for moment in video.moments:
+        sentences = [cue.text for cue in cues_in(video, moment)]
+        shared = [len(stems(sentence) & stems(moment.query)) for sentence in sentences]
+        if any(shared):
+            first = max(0, shared.index(max(shared)) - (most > 1 and draw.random() < 0.25))
+            steps.append((moment.query, sentences[first : first + most]))
+    return read_out(video.name, [*steps, ("", [video.cues[-1].text])], draw)
+
+
+def script(video: Video, draw: random.Random) -> Video:
+    asked = set().union(*(stems(moment.query) for moment in video.moments))
+    asides = [cue.text for cue in video.cues if not stems(cue.text) & asked and len(cue.text) < 90]
+    queries = [moment.query for moment in video.moments]
+    repeated = draw.choice(queries)
+    for _ in range(draw.choice([0, 1, 2])):
+        queries.insert(draw.randint(0, len(queries)), repeated)
+    steps, talkative = [], draw.choice([0.1, 0.5])
+    for query in queries:
+        steps.append((query, [f"{draw.choice(OPENINGS)}{query}.".capitalize()]))
+        while asides and draw.random() < talkative:
+            steps.append(("", [draw.choice(asides)]))
+    return read_out(video.name, steps, draw)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sets", type=Path, nargs="+", help="folders with narration/ and moments.jsonl")
+    parser.add_argument("destination", type=Path)
+    given = parser.parse_args()
+
+    draw = random.Random(0)
+    videos = [video for folder in given.sets for video in read_set(folder)]
+    cooking = [in_short_cues(video, draw) if draw.random() < 0.15 else video for video in videos]
+    write_set(given.destination / "cooking", cooking)
+    reworded = [reword_share(video, 1, draw) for video in videos[::3]]
+    write_moments(given.destination / "cooking" / "reworded.jsonl", reworded)
+    condensed = [reword_share(condense(video, draw), 0.5, draw) for video in videos[::2]]
+    write_set(given.destination / "condensed", condensed)
+    scripted = [reword_share(script(video, draw), 0.75, draw) for video in videos[1::6]]
+    write_set(given.destination / "scripted", scripted)
+
+
+if __name__ == "__main__":
+    main()
