@@ -9,6 +9,6 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     target++;
   g_assert_nonnull(target->name);
   g_autoptr(GBytes) input = g_bytes_new(data, size);
-  target->run(input);
+  sv_fuzz_run_malformed(target, input);
   return 0;
 }

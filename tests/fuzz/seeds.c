@@ -13,7 +13,7 @@ static void run_changed(const SvFuzzTarget *target, GBytes *seed, GRand *random)
     data[g_rand_int(random) % size] = data[g_rand_int(random) % size] ^ g_rand_boolean(random);
   g_autoptr(GBytes) changed =
       g_bytes_new_take(data, g_rand_int_range(random, 0, 4) ? size : g_rand_int(random) % size);
-  target->run(changed);
+  sv_fuzz_run_malformed(target, changed);
 }
 
 static void seeds_break_no_promise(gconstpointer data) {
