@@ -31,9 +31,9 @@ typedef struct {
   GPtrArray *documents;
 } Job;
 
-/* Narrates each script in `styles` ways, taking the styles in turn. */
+/* Scripts take the styles in turn. */
 static gboolean add_scripts(Job *job, GStrv paths, GPtrArray *(*read)(const char *, GError **),
-                            int styles, GError **error) {
+                            GError **error) {
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
   for (char **path = paths; path && *path; path++) {
     g_autoptr(GPtrArray) scripts = read(*path, error);
@@ -41,13 +41,13 @@ static gboolean add_scripts(Job *job, GStrv paths, GPtrArray *(*read)(const char
         scripts ? sv_text_encoder_get(&job->options->encoder, error) : NULL;
     if (!encoder)
       return FALSE;
-    for (guint i = 0; i < scripts->len * styles; i++) {
-      SvDocument *document = sv_script_narrate(scripts->pdata[i / styles], i % SV_STYLE_COUNT,
+    for (guint i = 0; i < scripts->len; i++) {
+      SvDocument *document = sv_script_narrate(scripts->pdata[i], i % SV_STYLE_COUNT,
                                                encoder, job->run, random, error);
       if (!document)
         return FALSE;
       g_ptr_array_add(job->documents, document);
-      sv_progress((i + 1.0) / (scripts->len * styles), "Reading %s", *path);
+      sv_progress((i + 1.0) / scripts->len, "Reading %s", *path);
     }
     sv_progress_end();
   }
@@ -128,8 +128,8 @@ static gboolean train(const SvOptions *options, GError **error) {
   g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)sv_document_free);
   g_auto(SvGraphData) data = {0}, validation = {0};
   Job job = {options, device, run, documents};
-  if (!add_scripts(&job, marked_files, sv_marked_narration_read, SV_STYLE_COUNT, error) ||
-      !add_scripts(&job, treebanks, sv_treebank_read, 1, error) ||
+  if (!add_scripts(&job, marked_files, sv_marked_narration_read, error) ||
+      !add_scripts(&job, treebanks, sv_treebank_read, error) ||
       !sv_graph_data_load(&data, options->arguments, options, error) ||
       !sv_graph_data_load(&validation, (const char *const *)validation_sets, options, error))
     return FALSE;

@@ -1,6 +1,8 @@
 #include "nn/svgraph/draft.h"
 
+#include "nn/svgraph/arguments.h"
 #include "nn/svgraph/english.h"
+#include "nn/svgraph/things.h"
 
 #define PRONOUN_REACH (30 * SV_SECOND)
 
@@ -74,7 +76,7 @@ static gboolean pronoun_is_plain(const Draft *draft, int pronoun, const SvDiscou
     return FALSE;
   g_autofree char *first = g_utf8_strdown(discourse->things[0], -1);
   gboolean several = discourse->things[1] || sv_word_is_plural(first);
-  if (sv_passage_is(draft->passage, pronoun, "them em these those"))
+  if (sv_passage_is(draft->passage, pronoun, "them em him these those"))
     return several;
   return sv_passage_is(draft->passage, pronoun, "it this that") && !several &&
          !discourse->mixed_in && !sv_passage_is(draft->passage, pronoun + 1, "all");
@@ -96,6 +98,9 @@ static void add_object(Draft *draft, SvSpan span, const SvDiscourse *discourse) 
 static void add_argument(Draft *draft, SvSpan span, const SvDiscourse *discourse) {
   const SvPassage *passage = draft->passage;
   if (span.role == SV_ROLE_OBJECT) {
+    if (draft->objects->len && sv_passage_pos(passage, span.from) != SV_POS_CONJUNCTION &&
+        sv_passage_pos(passage, span.from) != SV_POS_PREPOSITION)
+      g_string_append(draft->text, " and");
     add_object(draft, span, discourse);
     return;
   }

@@ -1,4 +1,5 @@
 nn_sources += files(
+  'arguments.c',
   'attender.c',
   'config.c',
   'draft.c',
@@ -16,6 +17,7 @@ nn_sources += files(
   'sightings.c',
   'steps.c',
   'tagger.c',
+  'things.c',
   'vocabulary.c',
   'window.c',
 )

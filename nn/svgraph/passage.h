@@ -29,20 +29,9 @@ typedef struct {
 /* Whether the token exists and is one of these words. */
 gboolean sv_passage_is(const SvPassage *passage, int index, const char *words);
 
+/* SV_POS_OTHER if there is no such token. */
+int sv_passage_pos(const SvPassage *passage, int index);
+/* Whether the token exists and no punctuation follows it. */
+gboolean sv_passage_runs_on(const SvPassage *passage, int index);
+
 char *sv_passage_text(const SvPassage *passage, SvSpan span);
-
-/* The phrases that a verb governs, as SvSpan, in spoken order. */
-GArray *sv_passage_arguments(const SvPassage *passage, int verb);
-
-/* The noun phrase that ends with this noun, with its amount: "half a cup of olive oil". */
-SvSpan sv_passage_noun_phrase(const SvPassage *passage, int noun);
-
-typedef struct {
-  SvSpan amount, name; /* "half a cup", "olive oil"; the amount may be empty */
-} SvThing;
-
-/* The things that a phrase lists, as SvThing. A pronoun is none. */
-GArray *sv_passage_things(const SvPassage *passage, SvSpan phrase);
-
-/* Whether the narrator says not to do what the verb says. */
-gboolean sv_passage_negates(const SvPassage *passage, int verb);

@@ -1,7 +1,9 @@
 #include "nn/svgraph/steps.h"
 
 #include "nn/svgraph/draft.h"
+#include "nn/svgraph/arguments.h"
 #include "nn/svgraph/english.h"
+#include "nn/svgraph/things.h"
 
 #define VERB_THRESHOLD 0.25F
 #define THING_THRESHOLD 0.3F
