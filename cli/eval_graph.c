@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+static SvGraphFeatures files;
+
+static const GOptionEntry entries[] = {SV_GRAPH_FEATURE_ENTRIES(files), G_OPTION_ENTRY_NULL};
+
 static void print_scores(const SvGraphScores *scores, guint videos) {
   const struct {
     const char *name;
@@ -32,21 +36,19 @@ static void print_scores(const SvGraphScores *scores, guint videos) {
 }
 
 static gboolean evaluate(const SvOptions *options, GError **error) {
-  SvDevice *device = sv_device_get(options->encoder.device, error);
-  g_autoptr(SvGraphHead) head = device ? sv_graph_head_open(device, options->model, error) : NULL;
-  g_auto(SvGraphData) data = {0};
-  if (!head || !sv_graph_data_load(&data, options->arguments, options, error))
+  g_autoptr(SvRun) run = NULL;
+  g_autoptr(SvGraphHead) head = sv_graph_head_for(options, &run, error);
+  g_auto(SvGraphData) data = {options, &files};
+  if (!head || !sv_graph_data_load(&data, options->arguments, error))
     return FALSE;
   guint annotated = 0;
   for (guint i = 0; i < data.videos->len; i++)
-    annotated += ((const SvJudged *)data.videos->pdata[i])->truth != NULL;
+    annotated += ((const SvVideo *)data.videos->pdata[i])->truth != NULL;
   if (!annotated)
     return sv_fail(
         error, SV_ERROR_INPUT,
         "%s: no video is annotated; name them in steps.jsonl, moments.jsonl or tasks.tsv",
         options->arguments[0]);
-  g_autoptr(SvRun) run = sv_run_new(
-      device, &(SvRunOptions){.threads = options->threads, .cancellable = options->cancellable});
   SvGraphScores scores;
   if (!sv_graph_evaluate(head, run, data.videos, &scores, error))
     return FALSE;
@@ -70,6 +72,7 @@ const SvCommand sv_command_eval_graph = {
              "sections' overlap.\n\n"
              "Example:\n"
              "  svgraph eval graph --model mine.safetensors youcook2/test",
-    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
+    .entries = entries,
+.groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
     .run = run,
 };

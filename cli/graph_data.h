@@ -4,16 +4,32 @@
 #include "cli/options.h"
 #include "nn/train/graph/metrics.h"
 
+/* Files that take the encoders' place: the values of SV_GRAPH_FEATURE_ENTRIES. */
 typedef struct {
-  GPtrArray *videos;      /* SvJudged */
+  char *features, *word_vectors;
+} SvGraphFeatures;
+
+/* clang-format off */
+#define SV_GRAPH_FEATURE_ENTRIES(files) \
+  {"features", 0, 0, G_OPTION_ARG_FILENAME, &(files).features, \
+   "Take pictures from VIDEO.npy or VIDEO.npz here, a row a slice", "DIR"}, \
+  {"word-vectors", 0, 0, G_OPTION_ARG_FILENAME, &(files).word_vectors, \
+   "Take words from a word2vec or GloVe text file", "FILE"}
+/* clang-format on */
+
+typedef struct {
+  const SvOptions *options;
+  const SvGraphFeatures *files;
+  SvRun *run;             /* if not NULL, each video gets its augmented view */
+  GPtrArray *videos;      /* SvVideo */
   GPtrArray *annotations; /* which they point into */
 } SvGraphData;
 
-/* Each argument is an INPUT, or a data set: a folder with media/ or narration/, and annotations. */
-gboolean sv_graph_data_load(SvGraphData *data, const char *const *arguments,
-                            const SvOptions *options, GError **error);
+/* Set the first three fields. Each argument is an INPUT, or a data set: a folder with media/ or
+ * narration/, and annotations. */
+gboolean sv_graph_data_load(SvGraphData *data, const char *const *arguments, GError **error);
 void sv_graph_data_clear(SvGraphData *data);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SvGraphData, sv_graph_data_clear)
 
-/* An input's file name, without its extension. */
-char *sv_video_name(const char *input);
+/* The head of --model, and a run for it. On failure both are NULL. */
+SvGraphHead *sv_graph_head_for(const SvOptions *options, SvRun **run, GError **error);

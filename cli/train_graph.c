@@ -11,6 +11,7 @@
 #define FINE_TUNING_RATE 0.1F
 
 static GStrv treebanks, marked_files, validation_sets, settings;
+static SvGraphFeatures files;
 
 static const GOptionEntry entries[] = {
     {"treebank", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &treebanks,
@@ -21,7 +22,8 @@ static const GOptionEntry entries[] = {
      "Keep the epoch that scores best on this data set", "FOLDER"},
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
      "Change a setting of the preset, such as loss=nce", "NAME=VALUE"},
-    G_OPTION_ENTRY_NULL,
+    SV_GRAPH_FEATURE_ENTRIES(files),
+ G_OPTION_ENTRY_NULL,
 };
 
 typedef struct {
@@ -56,10 +58,11 @@ static gboolean add_scripts(Job *job, GStrv paths, GPtrArray *(*read)(const char
 
 static void add_videos(Job *job, const GPtrArray *videos) {
   for (guint i = 0; i < videos->len; i++) {
-    const SvJudged *video = videos->pdata[i];
+    const SvVideo *video = videos->pdata[i];
     SvDocument *document = sv_document_new(video->timeline);
-    if (video->truth)
-      sv_document_annotate(document, video->truth);
+    if (video->augmented)
+ document->augmented = sv_timeline_ref(video->augmented);
+ if (video->truth) sv_document_annotate(document, video->truth);
     if (video->truth && video->truth->moments->len && !video->truth->steps->len)
       document->share = CAPTIONS_SHARE;
     g_ptr_array_add(job->documents, document);
@@ -123,15 +126,17 @@ static gboolean train(const SvOptions *options, GError **error) {
   if (!device || !sv_graph_config_preset(&checked, options->preset, error) ||
       !apply_settings(&checked, error))
     return FALSE;
-  g_autoptr(SvRun) run = sv_run_new(
+  if (files.word_vectors && (treebanks || marked_files))
+ return sv_fail(error, SV_ERROR_INPUT, "--treebank and --marked are read with MiniLM; leave out either them or --word-vectors");
+ g_autoptr(SvRun) run = sv_run_new(
       device, &(SvRunOptions){.threads = options->threads, .cancellable = options->cancellable});
   g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)sv_document_free);
-  g_auto(SvGraphData) data = {0}, validation = {0};
+  g_auto(SvGraphData) data = {options, &files, run}, validation = {options, &files};
   Job job = {options, device, run, documents};
   if (!add_scripts(&job, marked_files, sv_marked_narration_read, error) ||
       !add_scripts(&job, treebanks, sv_treebank_read, error) ||
-      !sv_graph_data_load(&data, options->arguments, options, error) ||
-      !sv_graph_data_load(&validation, (const char *const *)validation_sets, options, error))
+      !sv_graph_data_load(&data, options->arguments, error) ||
+      !sv_graph_data_load(&validation, (const char *const *)validation_sets, error))
     return FALSE;
   add_videos(&job, data.videos);
   g_autoptr(SvGraphHead) head = start_head(&job, error);

@@ -2,8 +2,9 @@
 
 #include "nn/svgraph/english.h"
 #include "nn/timeline/textfile.h"
+#include "nn/train/moments/annotations.h"
 
-#include <json-glib/json-glib.h>
+
 
 #define MAX_FILE_BYTES (1024 * 1024 * 1024)
 #define TIME_SLACK (60 * SV_MILLISECOND) /* times are written to a tenth of a second */
@@ -47,8 +48,7 @@ static const char *text_of(JsonObject *row, const char *name) {
   return node && json_node_get_value_type(node) == G_TYPE_STRING ? json_node_get_string(node) : "";
 }
 
-static gboolean read_time(JsonNode *node, SvTime *time) {
-  double seconds = node && JSON_NODE_HOLDS_VALUE(node) ? json_node_get_double(node) : -1;
+static gboolean read_time(double seconds, SvTime *time) {
   if (!(seconds >= 0 && seconds <= sv_time_to_seconds(SV_MAX_TIME)))
     return FALSE;
   *time = sv_time_from_seconds(seconds);
@@ -61,10 +61,11 @@ static char *part_for_verb(const char *list, guint verb, guint verb_count) {
   return g_strv_length(parts) == verb_count ? g_strdup(parts[verb]) : g_strjoinv(",", parts);
 }
 
-static gboolean read_step(JsonObject *row, SvTruth *truth) {
+static gboolean read_step(JsonObject *row, const char *place, void *truths, GError **error) {
   SvTime time;
-  if (!read_time(json_object_get_member(row, "time"), &time))
-    return FALSE;
+  if (!*text_of(row, "vid") || !read_time(sv_node_number(json_object_get_member(row, "time")), &time))
+    return sv_fail(error, SV_ERROR_INPUT, "a step needs a \"vid\" and a \"time\" in seconds");
+  SvTruth *truth = truth_of(truths, text_of(row, "vid"));
   g_auto(GStrv) verbs = g_strsplit(text_of(row, "verb"), ";", -1);
   for (guint i = 0, count = g_strv_length(verbs); i < count; i++) {
     SvTrueStep step = {time, g_strdup(g_strstrip(verbs[i])),
@@ -76,75 +77,53 @@ static gboolean read_step(JsonObject *row, SvTruth *truth) {
   return TRUE;
 }
 
-static JsonNode *element(JsonNode *array, guint index) {
-  gboolean exists = array && JSON_NODE_HOLDS_ARRAY(array) &&
-                    index < json_array_get_length(json_node_get_array(array));
-  return exists ? json_array_get_element(json_node_get_array(array), index) : NULL;
+static gboolean read_steps(const char *path, GHashTable *truths, GError **error) {
+  return sv_json_lines_read(path, read_step, truths, error);
 }
 
-static gboolean read_moment(JsonObject *row, SvTruth *truth) {
-  JsonNode *window = element(json_object_get_member(row, "relevant_windows"), 0);
-  SvTrueMoment moment;
-  if (!read_time(element(window, 0), &moment.start) || !read_time(element(window, 1), &moment.end))
-    return FALSE;
-  moment.keys = sv_key_set_new();
-  sv_content_keys_add(moment.keys, text_of(row, "query"));
-  sv_content_keys_add(truth->keys, text_of(row, "query"));
-  g_array_append_val(truth->moments, moment);
-  return TRUE;
+static gboolean read_moments(const char *path, GHashTable *truths, GError **error) {
+  g_autoptr(GPtrArray) rows = sv_moment_annotations_read(path, SV_FOR_TRAINING, error);
+  for (guint i = 0; rows && i < rows->len; i++) {
+    const SvAnnotation *row = rows->pdata[i];
+    SvSpan span = g_array_index(row->spans, SvSpan, 0);
+    SvTruth *truth = truth_of(truths, row->video);
+    SvTrueMoment moment;
+    if (!read_time(span.start, &moment.start) || !read_time(span.end, &moment.end))
+      return sv_fail(error, SV_ERROR_INPUT, "%s: the moment lies outside any video; correct it", row->place);
+    moment.keys = sv_key_set_new();
+    sv_content_keys_add(moment.keys, row->query);
+    sv_content_keys_add(truth->keys, row->query);
+    g_array_append_val(truth->moments, moment);
+  }
+  return rows != NULL;
 }
 
-static gboolean read_json_line(char *line, GHashTable *truths,
-                               gboolean (*read_row)(JsonObject *row, SvTruth *truth)) {
-  g_autoptr(JsonNode) root = json_from_string(line, NULL);
-  JsonObject *row = root && JSON_NODE_HOLDS_OBJECT(root) ? json_node_get_object(root) : NULL;
-  return row && *text_of(row, "vid") && read_row(row, truth_of(truths, text_of(row, "vid")));
+static gboolean read_tasks(const char *path, GHashTable *truths, GError **error) {
+  g_autofree char *text = sv_text_read(path, NULL, MAX_FILE_BYTES, error);
+  int number = 1;
+  for (char *rest = text, *line; (line = strsep(&rest, "\n")); number++) {
+    if (!*g_strstrip(line))
+      continue;
+    const char *video = strsep(&line, "\t");
+    if (!line)
+      return sv_fail(error, SV_ERROR_INPUT, "%s:%d: write a video's name, a tab and its task", path, number);
+    SvTruth *truth = truth_of(truths, video);
+    g_free(truth->task);
+    truth->task = g_strdup(line);
+  }
+  return text != NULL;
 }
-
-static gboolean read_step_line(char *line, GHashTable *truths) {
-  return read_json_line(line, truths, read_step);
-}
-
-static gboolean read_moment_line(char *line, GHashTable *truths) {
-  return read_json_line(line, truths, read_moment);
-}
-
-static gboolean read_task_line(char *line, GHashTable *truths) {
-  const char *video = strsep(&line, "\t");
-  if (!line)
-    return FALSE;
-  SvTruth *truth = truth_of(truths, video);
-  g_free(truth->task);
-  truth->task = g_strdup(line);
-  return TRUE;
-}
-
-static const struct {
-  const char *name, *contents;
-  gboolean (*read_line)(char *line, GHashTable *truths);
-} files[] = {
-    {"steps.jsonl", "a JSON object with vid, time, verb and object", read_step_line},
-    {"moments.jsonl", "a JSON object with vid, query and relevant_windows", read_moment_line},
-    {"tasks.tsv", "a video's name, a tab and its task", read_task_line},
-};
 
 GHashTable *sv_annotations_read(const char *folder, GError **error) {
+  static const struct {
+    const char *name;
+    gboolean (*read)(const char *path, GHashTable *truths, GError **error);
+  } files[] = {{"steps.jsonl", read_steps}, {"moments.jsonl", read_moments}, {"tasks.tsv", read_tasks}};
   g_autoptr(GHashTable) truths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_truth);
   for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
     g_autofree char *path = g_build_filename(folder, files[i].name, NULL);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-      continue;
-    g_autofree char *text = sv_text_read(path, NULL, MAX_FILE_BYTES, error);
-    if (!text)
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !files[i].read(path, truths, error))
       return NULL;
-    int number = 1;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")); number++) {
-      if (*g_strstrip(line) && !files[i].read_line(line, truths)) {
-        sv_fail(error, SV_ERROR_INPUT, "%s: line %d cannot be read; it must be %s", path, number,
-                files[i].contents);
-        return NULL;
-      }
-    }
   }
   return g_steal_pointer(&truths);
 }

@@ -47,7 +47,7 @@ static void add_step(GHashTable **sets, const SvTimeline *timeline, SvTime time,
     g_hash_table_add(sets[PAIRS], g_strdup_printf("%p %s %s", (void *)sentence, verb_key, *key));
 }
 
-static void score_steps(const SvJudged *video, const SvGraph *graph, Mean *f1) {
+static void score_steps(const SvVideo *video, const SvGraph *graph, Mean *f1) {
   GHashTable *found[LEVEL_COUNT], *wanted[LEVEL_COUNT];
   for (int level = 0; level < LEVEL_COUNT; level++) {
     found[level] = sv_key_set_new();
@@ -153,7 +153,7 @@ gboolean sv_graph_evaluate(SvGraphHead *head, SvRun *run, const GPtrArray *video
   g_autoptr(GArray) summaries = g_array_new(FALSE, FALSE, sizeof(Summary));
   g_array_set_clear_func(summaries, clear_summary);
   for (guint i = 0; i < videos->len; i++) {
-    const SvJudged *video = videos->pdata[i];
+    const SvVideo *video = videos->pdata[i];
     if (!video->truth)
       continue;
     g_autoptr(SvGraph) graph = sv_graph_from_timeline(head, run, video->timeline, TRUE, error);

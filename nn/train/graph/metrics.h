@@ -8,7 +8,8 @@
 typedef struct {
   SvTimeline *timeline;
   const SvTruth *truth; /* may be NULL */
-} SvJudged;
+  SvTimeline *augmented; /* for training; may be NULL */
+} SvVideo;
 
 /* Percentages; NAN where the annotations do not allow one. */
 typedef struct {
@@ -23,6 +24,6 @@ typedef struct {
   double section_iou, equal_split_iou;
 } SvGraphScores;
 
-/* `videos` holds SvJudged. */
+/* `videos` holds SvVideo. */
 gboolean sv_graph_evaluate(SvGraphHead *head, SvRun *run, const GPtrArray *videos,
                            SvGraphScores *scores, GError **error);

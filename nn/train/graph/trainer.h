@@ -15,6 +15,6 @@ gboolean sv_document_label_by_head(SvDocument *document, const SvGraphHead *head
 
 SvRecipe sv_graph_recipe(const SvGraphConfig *config);
 
-/* `documents` holds SvDocument, and `validation` SvJudged; it may be empty. */
+/* `documents` holds SvDocument, and `validation` SvVideo; it may be empty. */
 gboolean sv_graph_train(SvGraphHead *head, const GPtrArray *documents, const GPtrArray *validation,
                         const SvRecipe *recipe, const SvTrainOptions *options, GError **error);
