@@ -12,8 +12,6 @@
 #define MAX_TOP 10000
 #define SHOWN_CHARACTERS 300
 
-#pragma weak sv_clips_write
-
 static struct {
   gboolean json, explain, indexed;
   int top;
