@@ -98,7 +98,7 @@ static GBytes *map_unnoticed(const char *path) {
 static Row describe(const File *file) {
   g_autoptr(GBytes) bytes = map_unnoticed(file->path);
   g_autoptr(GPtrArray) records = sv_record_array_new();
-  gboolean whole = bytes && sv_index_parse(bytes, -1, -1, records, NULL);
+  gboolean whole = bytes && sv_index_parse(bytes, 0, SV_TIME_END, records, NULL);
   g_autoptr(SvTimeline) timeline = sv_timeline_new();
   sv_timeline_add_all(timeline, records);
   const SvSource *source = sv_timeline_source(timeline);
@@ -121,10 +121,10 @@ static int by_input(const void *left, const void *right) {
   return strcmp(a->input, b->input) ? strcmp(a->input, b->input) : strcmp(a->track, b->track);
 }
 
+/* Unlike g_format_size(), the same in every locale. */
 static char *format_size(gint64 size) {
-  char number[G_ASCII_DTOSTR_BUF_SIZE];
-  return g_strconcat(g_ascii_formatd(number, sizeof number, "%.1f", (double)size / 1e6), " MB",
-                     NULL);
+  return size < 9500000 ? g_strdup_printf("%" G_GINT64_FORMAT " KB", (size + 500) / 1000)
+                        : g_strdup_printf("%" G_GINT64_FORMAT " MB", (size + 500000) / 1000000);
 }
 
 static void print_row(const Row *row) {

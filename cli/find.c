@@ -105,6 +105,27 @@ static void print_detail(const char *label, const char *text) {
     sv_print("    %s %s%s\n", label, shown, g_str_equal(line, shown) ? "" : "...");
 }
 
+static int by_falling_weight(const void *left, const void *right) {
+  float a = ((const SvSeenBox *)left)->weight;
+  float b = ((const SvSeenBox *)right)->weight;
+  return (a < b) - (a > b);
+}
+
+/* Each label once, where it fits the query best. */
+static void print_best_boxes(GArray *boxes) {
+  g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GString) line = g_string_new(NULL);
+  g_array_sort(boxes, by_falling_weight);
+  for (guint i = 0; i < boxes->len; i++) {
+    const SvSeenBox *box = &g_array_index(boxes, SvSeenBox, i);
+    g_autofree char *time = sv_text_clock(box->time);
+    if (g_hash_table_add(labels, box->label))
+      g_string_append_printf(line, "%s%s at %s %d%%", line->len ? ", " : "", box->label, time,
+                             percent(box->weight));
+  }
+  print_detail("boxes:", line->str);
+}
+
 static void print_explanation(const SvExplanation *explanation) {
   g_autoptr(GString) words = g_string_new(NULL);
   for (guint i = 0; i < explanation->words->len; i++) {
@@ -113,14 +134,7 @@ static void print_explanation(const SvExplanation *explanation) {
     g_string_append_printf(words, "%s%s %d%%", i ? ", " : "", word->word, percent(share));
   }
   print_detail("attention:", words->str);
-  g_autoptr(GString) boxes = g_string_new(NULL);
-  for (guint i = 0; i < explanation->boxes->len; i++) {
-    const SvSeenBox *box = &g_array_index(explanation->boxes, SvSeenBox, i);
-    g_autofree char *time = sv_text_clock(box->time);
-    g_string_append_printf(boxes, "%s%s at %s %d%%", i ? ", " : "", box->label, time,
-                           percent(box->weight));
-  }
-  print_detail("boxes:", boxes->str);
+  print_best_boxes(explanation->boxes);
 }
 
 static void print_moment(const SvMoment *moment) {

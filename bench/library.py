@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Measure `svgraph find` on a library.
+
+speed   builds one-hour indexes from subtitle files joined end to end and the pictures and boxes of
+        some videos, repeated; copies them up to --hours; and times whole runs of the command.
+recall  compares the first pass with running the network everywhere, on annotated moments.
+"""
+
+import argparse
+import ctypes
+import json
+import os
+import re
+import shutil
+import statistics
+import struct
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+SVGRAPH = Path(__file__).parents[1] / "build" / "cli" / "svgraph"
+HOUR_NS = 3600 * 10**9
+QUERIES = [
+    "chop the garlic finely",
+    "roll out the dough",
+    "pour the sauce over the noodles",
+    "a person folds laundry",
+    "put it in the oven for twenty minutes",
+]
+EVERYWHERE = "10000"  # a --top for which the first pass leaves nothing out
+
+xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
+xxh3.restype = ctypes.c_uint64
+
+
+def svgraph(*arguments: str | Path) -> str:
+    return subprocess.run([SVGRAPH, *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def clock(milliseconds: int) -> str:
+    seconds = milliseconds // 1000
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02},{milliseconds % 1000:03}"
+
+
+def hours_of_subtitles(files: list[Path]) -> Iterator[str]:
+    cues: list[str] = []
+    offset = 0
+    for file in files:
+        end = 0
+        for timing, text in re.findall(r"(.* --> .*)\n(.+)", file.read_text()):
+            start, end = (
+                ((int(h) * 60 + int(m)) * 60 + int(s)) * 1000 + int(ms)
+                for h, m, s, ms in re.findall(r"(\d+):(\d+):(\d+),(\d+)", timing)
+            )
+            if offset + end > HOUR_NS // 10**6:
+                yield "\n".join(cues)
+                cues, offset = [], -start
+            cues.append(f"{clock(offset + start)} --> {clock(offset + end)}\n{text}\n")
+        offset += end
+
+
+def visual_records(index: Path) -> Iterator[bytes]:
+    """See docs/index-format.md."""
+    data, at = index.read_bytes(), 0
+    while at < len(data):
+        length = 16 + (struct.unpack_from("<I", data, at + 8)[0] + 7) // 8 * 8
+        if data[at + 16] in (2, 3):
+            yield data[at : at + length]
+        at += length
+
+
+def shifted(record: bytes, offset: int) -> tuple[bytes, int]:
+    copy = bytearray(record)
+    version, size = struct.unpack_from("<II", copy, 4)
+    start, end = struct.unpack_from("<qq", copy, 24)
+    struct.pack_into("<qq", copy, 24, start + offset, end + offset)
+    checksum = xxh3(bytes(copy[16:]), len(copy) - 16, version << 32 | size)
+    struct.pack_into("<I", copy, 12, checksum & 0xFFFFFFFF)
+    return bytes(copy), end + offset
+
+
+def hour_of_pictures(indexes: list[Path]) -> bytes:
+    videos = [list(visual_records(index)) for index in indexes]
+    hour, offset = bytearray(), 0
+    while True:
+        for video in videos:
+            moved = [shifted(record, offset) for record in video]
+            offset = max(end for _, end in moved)
+            if offset > HOUR_NS:
+                return bytes(hour)
+            hour += b"".join(record for record, _ in moved)
+
+
+def build_library(work: Path, subtitles: Path, videos: list[Path], hours: int) -> None:
+    (work / "subtitles").mkdir(parents=True, exist_ok=True)
+    for number, text in enumerate(hours_of_subtitles(sorted(subtitles.glob("*.srt")))):
+        (work / "subtitles" / f"hour{number}.srt").write_text(text)
+    svgraph("index", "-o", work / "speech", work / "subtitles")
+    svgraph("index", "--tracks", "picture,objects", "-o", work / "videos", *videos)
+    pictures = hour_of_pictures(sorted((work / "videos").glob("*.svx")))
+    speech = sorted((work / "speech").glob("*.svx"))
+    shutil.rmtree(work / "library", ignore_errors=True)
+    (work / "library").mkdir()
+    for number in range(hours):
+        index = speech[number % len(speech)].read_bytes() + pictures
+        (work / "library" / f"{number:05}.svx").write_bytes(index)
+
+
+def time_find(name: str, library: Path) -> None:
+    """The median and the slowest of the queries, each at its fastest of three runs."""
+    walls, cpus, peak = [], [], 0
+    for query in QUERIES:
+        runs = []
+        for _ in range(3):
+            start = time.perf_counter()
+            command = [SVGRAPH, "find", "--threshold", "0", query, library]
+            child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            if status:
+                raise SystemExit("svgraph find failed")
+            runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime))
+            peak = max(peak, usage.ru_maxrss)
+        walls.append(min(wall for wall, _ in runs))
+        cpus.append(min(cpu for _, cpu in runs))
+    print(
+        f"{name}: {1000 * statistics.median(walls):.0f} ms, slowest query {1000 * max(walls):.0f} ms;"
+        f" {1000 * statistics.median(cpus):.0f} ms of CPU; {peak // 1024} MB"
+    )
+
+
+def speed(given: argparse.Namespace) -> None:
+    library = given.work / "library"
+    if len(list(library.glob("*.svx"))) != given.hours:
+        build_library(given.work, given.subtitles, given.videos, given.hours)
+    start = time.perf_counter()
+    print(f"summaries: {svgraph('index', library).strip()} in {time.perf_counter() - start:.1f} s")
+    size = statistics.mean(index.stat().st_size for index in library.glob("*.svx"))
+    print(f"an hour's index: {size / 1e6:.1f} MB")
+    time_find("find in 1 hour", library / "00000.svx")
+    time_find(f"find in {given.hours} hours, replicated", library)
+
+
+def is_right(moment: dict[str, Any], row: dict[str, Any]) -> bool:
+    start, end = moment["start"], moment["end"]
+    return Path(moment["input"]).stem == row["vid"] and any(
+        min(end, last) - max(start, first) >= 0.3 * (max(end, last) - min(start, first))
+        for first, last in row["relevant_windows"]
+    )
+
+
+def recall(given: argparse.Namespace) -> None:
+    rows = [json.loads(line) for line in given.moments.read_text().splitlines()]
+    queries = given.work / "queries.txt"
+    queries.write_text("".join(" ".join(row["query"].split()) + "\n" for row in rows))
+    print(f"{len(rows)} queries; the right video and IoU 0.3")
+    for name, top in (("first pass", "10"), ("everywhere", EVERYWHERE)):
+        output = svgraph("find", "--json", "--threshold", "0", "--top", top, "-f", queries, given.library)
+        answers = [json.loads(line)["moments"][:10] for line in output.splitlines()]
+        hits = [[is_right(m, row) for m in answer] for answer, row in zip(answers, rows, strict=True)]
+        scores = (f"R@{k} {100 * statistics.mean(any(h[:k]) for h in hits):.1f}" for k in (1, 5, 10))
+        print(f"{name}: {', '.join(scores)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("work", type=Path, help="a folder that is kept between runs")
+    commands = parser.add_subparsers(required=True)
+    command = commands.add_parser("speed")
+    command.add_argument("--hours", type=int, default=1000)
+    command.add_argument("subtitles", type=Path, help="a folder of SRT files, an hour or more")
+    command.add_argument("videos", type=Path, nargs="+")
+    command.set_defaults(run=speed)
+    command = commands.add_parser("recall")
+    command.add_argument("moments", type=Path, help="JSON Lines in QVHighlights' layout")
+    command.add_argument("library", type=Path)
+    command.set_defaults(run=recall)
+    given = parser.parse_args()
+    given.work.mkdir(parents=True, exist_ok=True)
+    os.environ["XDG_CACHE_HOME"] = str(given.work.resolve() / "cache")
+    given.run(given)
+
+
+if __name__ == "__main__":
+    main()
