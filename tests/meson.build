@@ -23,6 +23,7 @@ subdir('search')
 subdir('train')
 subdir('plugin')
 subdir('cli')
+subdir('fuzz')
 
 test_support = static_library('test-support', 'support/support.c', dependencies: nn_dep,
   build_by_default: false)

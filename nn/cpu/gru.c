@@ -17,9 +17,10 @@ SV_INLINE void add_block(float *out, const float *vector, SvMatrix matrix, int c
   memcpy(sums, out + col, sizeof(float) * width);
   for (int row = 0; row < matrix.rows; row++) {
     const float *weights = sv_matrix_row(matrix, row) + col;
-#pragma GCC unroll 64
+    float factor = vector[row];
+#pragma omp simd
     for (int i = 0; i < width; i++)
-      sums[i] += vector[row] * weights[i];
+      sums[i] += factor * weights[i];
   }
   memcpy(out + col, sums, sizeof(float) * width);
 }

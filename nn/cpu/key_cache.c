@@ -5,6 +5,7 @@
 
 /* As many sums as stay in registers. */
 #define BLOCK 64
+#define ROWS_AHEAD 16
 
 typedef struct {
   int depth, padded_depth, capacity;
@@ -77,9 +78,12 @@ void sv_cpu_key_cache_append(SvRun *run, const SvKeyCache *cache, SvMatrix k, Sv
 SV_INLINE void combine(float *out, const float *factors, const gint16 *rows, int count) {
   float sums[BLOCK] = {0};
   for (int row = 0; row < count; row++, rows += BLOCK) {
-#pragma GCC unroll 64
+    float factor = factors[row];
+    __builtin_prefetch(rows + ROWS_AHEAD * BLOCK);
+    __builtin_prefetch(rows + ROWS_AHEAD * BLOCK + BLOCK / 2);
+#pragma omp simd
     for (int i = 0; i < BLOCK; i++)
-      sums[i] += factors[row] * (float)rows[i];
+      sums[i] += factor * (float)rows[i];
   }
   memcpy(out, sums, sizeof sums);
 }
