@@ -1,14 +1,11 @@
 #include "nn/tensor/safetensors.h"
 
-#include <json-glib/json-glib.h>
 #include <sys/mman.h>
 
+#include "nn/base/parse_json.h"
 #include "nn/tensor/safetensors_format.h"
 
-enum {
-  MAX_TABLE_SIZE = 16 * 1024 * 1024,
-  MAX_TABLE_DEPTH = 8,
-};
+#define MAX_TABLE_SIZE (16UL << 20)
 
 struct SvSafetensors {
   char *path;
@@ -17,22 +14,6 @@ struct SvSafetensors {
   gsize table_size;
   GHashTable *tensors, *metadata;
 };
-
-/* json-glib recurses without a limit. */
-static gboolean nests_too_deeply(const char *table, gsize size) {
-  int depth = 0;
-  gboolean quoted = FALSE;
-  for (gsize i = 0; i < size && depth <= MAX_TABLE_DEPTH; i++) {
-    if (table[i] == '\\')
-      i++;
-    else if (table[i] == '"')
-      quoted = !quoted;
-    else if (!quoted)
-      depth += (table[i] == '[' || table[i] == '{') -
-               (depth > 0 && (table[i] == ']' || table[i] == '}'));
-  }
-  return depth > MAX_TABLE_DEPTH;
-}
 
 static gboolean holds(JsonNode *node, GType type) {
   return node && json_node_get_value_type(node) == type;
@@ -91,18 +72,16 @@ static gboolean read_table(SvSafetensors *file) {
   memcpy(&table_size, bytes, SV_LENGTH_SIZE);
   file->table_size = table_size = GUINT64_FROM_LE(table_size);
   const char *table = bytes + SV_LENGTH_SIZE;
-  if (table_size == 0 || table_size > MIN(MAX_TABLE_SIZE, size - SV_LENGTH_SIZE) ||
-      nests_too_deeply(table, table_size))
+  if (table_size > MIN(MAX_TABLE_SIZE, size - SV_LENGTH_SIZE))
     return FALSE;
-  g_autoptr(JsonParser) parser = json_parser_new();
-  if (!json_parser_load_from_data(parser, table, (gssize)table_size, NULL) ||
-      !holds(json_parser_get_root(parser), JSON_TYPE_OBJECT))
+  g_autoptr(JsonNode) root = sv_json_parse(table, (gssize)table_size, NULL);
+  if (!holds(root, JSON_TYPE_OBJECT))
     return FALSE;
 
   JsonObjectIter members;
   const char *name;
   JsonNode *entry;
-  json_object_iter_init(&members, json_node_get_object(json_parser_get_root(parser)));
+  json_object_iter_init(&members, json_node_get_object(root));
   while (json_object_iter_next(&members, &name, &entry)) {
     if (!holds(entry, JSON_TYPE_OBJECT))
       return FALSE;

@@ -68,6 +68,10 @@ static void test_deep_nesting_is_refused(void) {
   g_autofree char *bytes = g_strnfill(size, '[');
   memcpy(bytes, &length, sizeof length);
   assert_damaged(bytes, size);
+  /* A single quote would make the rest look like a string to a count of brackets. */
+  g_strlcpy(bytes + sizeof length, "{'\"':", 6);
+  bytes[sizeof length + 5] = '[';
+  assert_damaged(bytes, size);
 }
 
 int main(int argc, char **argv) {
