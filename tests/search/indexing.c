@@ -1,0 +1,61 @@
+/* svgraph index on videos. */
+#include "tests/search/workspace.h"
+
+#define MAKE_VIDEO(source, seconds, path)                                                          \
+  "mkdir -p videos && ffmpeg -v error -y -f lavfi -i " source                                      \
+  "=size=96x54:rate=2:duration=" seconds " -pix_fmt yuv420p " path
+#define INDEX "svgraph index --tracks speech,picture "
+/* Changes whenever an entry of pictures is written. */
+#define PICTURE_STAMPS                                                                             \
+  "stat -c '%n %i %y' $(svgraph cache --json | grep '\"picture\"' | grep -o '/[^\"]*svx')"
+
+static void only_what_has_changed_is_encoded(void) {
+  workspace_enter("changes");
+  assert_shell(MAKE_VIDEO("testsrc", "2", "videos/a.mp4"));
+  workspace_write_subtitles("videos/a.en.srt", 1, "Dice one onion.");
+  assert_run(INDEX "videos && " PICTURE_STAMPS " > before", 0, "1 indexed, 0 unchanged*", "");
+
+  assert_shell("mkdir moved && mv videos/a.mp4 moved/b.mp4 && mv videos/a.en.srt moved/b.srt");
+  assert_run(INDEX "moved", 0, "0 indexed, 1 unchanged*", "");
+
+  workspace_write_subtitles("moved/b.srt", 1, "Patch the tube.");
+  assert_run(INDEX "moved && " PICTURE_STAMPS " | cmp - before", 0, "1 indexed*", "");
+  assert_run("svgraph find --indexed 'patch the tube' moved", 0, "moved/b.mp4 *Patch the tube.*",
+             "*0 of 1 inputs fully indexed, and 1 more by what is said*");
+
+  assert_shell(MAKE_VIDEO("smptebars", "2", "moved/b.mp4"));
+  assert_run(INDEX "moved && " PICTURE_STAMPS " | wc -l", 0, "1 indexed*\n2\n", "");
+}
+
+static void a_bad_video_is_reported_and_the_rest_go_on(void) {
+  workspace_enter("bad");
+  assert_shell(MAKE_VIDEO("testsrc", "2", "videos/b.mp4"));
+  workspace_write("videos/a.mp4", "this is not a video");
+  assert_run(INDEX "videos", 2, "1 indexed, 0 unchanged, 1 failed\n", "svgraph: videos/a.mp4: *");
+  assert_run("XDG_CACHE_HOME=$PWD/videos/a.mp4 " INDEX "videos", 2, "",
+             "*cache cannot be written*");
+}
+
+static void a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run(void) {
+  workspace_enter("killed");
+  assert_shell(MAKE_VIDEO("smptebars", "400", "videos/long.mkv"));
+  assert_shell(INDEX "--no-cache -o plain videos");
+  assert_run(
+      INDEX
+      "-o resumed videos & "
+      "until [ -n \"$(find cache -name '*.svx.part' -size +2 2>&-)\" ] || [ -e resumed/long.svx ]; "
+      "do sleep 0.01; done; kill -9 $! 2>&-; wait",
+      0, "*", "*");
+  assert_shell(INDEX "-o resumed videos & " INDEX "-o resumed videos && wait $!");
+  assert_run("diff -r plain resumed && find cache -name '*.part'", 0, "", "");
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/indexing/only-what-has-changed-is-encoded", only_what_has_changed_is_encoded);
+  g_test_add_func("/indexing/a-bad-video-is-reported-and-the-rest-go-on",
+                  a_bad_video_is_reported_and_the_rest_go_on);
+  g_test_add_func("/indexing/a-killed-run-and-two-at-once-leave-the-index-of-a-plain-run",
+                  a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run);
+  return g_test_run();
+}
