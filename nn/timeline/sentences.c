@@ -270,17 +270,25 @@ static void join_to_last_word(SvSplitter *splitter, GPtrArray *cue) {
   }
 }
 
+/* Its letters and a space, however its accents are written. */
+static gint64 time_share(const char *word) {
+  gint64 share = 1;
+  for (; *word; word = g_utf8_next_char(word))
+    share += !g_unichar_ismark(g_utf8_get_char(word));
+  return share;
+}
+
 static void add_cue(SvSplitter *splitter, GPtrArray *cue, SvTime start, SvTime end) {
   gint64 letters = 0;
   for (guint i = 0; i < cue->len; i++)
-    letters += g_utf8_strlen(cue->pdata[i], -1) + 1;
+    letters += time_share(cue->pdata[i]);
   double per_letter = (double)MAX(end - start, 0) / (double)letters;
   splitter->last_cue = splitter->words->len;
   splitter->whole_cues = cue->len > 1;
   SvTime time = start;
   gint64 done = 0;
   for (guint i = 0; i < cue->len; i++) {
-    done += g_utf8_strlen(cue->pdata[i], -1) + 1;
+    done += time_share(cue->pdata[i]);
     SvTime until = done == letters ? end : start + (SvTime)((double)done * per_letter);
     until = MAX(until, time + SHORTEST_WORD);
     add_word(splitter, (SvWord){g_steal_pointer(&cue->pdata[i]), time,

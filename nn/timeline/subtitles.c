@@ -75,7 +75,7 @@ static char *cue_text(const Parser *parser, guint first, guint next_timing, gboo
     if (webvtt ? alone : is_number(lines[end - 1]))
       end--; /* the next cue's number or name */
   }
-  if (!webvtt && end == next_timing && end < parser->count && end > first + 3 && !*lines[end - 1] &&
+  if (end == next_timing && end < parser->count && end > first + 3 && !*lines[end - 1] &&
       is_number(lines[end - 2]) && !*lines[end - 3])
     end -= 2; /* the same in a file with a blank line after every line */
   GString *text = g_string_new(NULL);

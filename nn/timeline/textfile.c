@@ -6,7 +6,9 @@
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 
-#define CONFIDENT 75 /* of 100 */
+/* ICU's confidence, of 100. */
+#define CONFIDENT 75
+#define MERELY_POSSIBLE 10
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UCharsetDetector, ucsdet_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -35,27 +37,25 @@ static char *convert_detected(const char *data, gsize size, GError **error) {
   ucsdet_setText(detector, data, (int32_t)size, &status);
   int count = 0;
   const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, &status);
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && ucsdet_getConfidence(matches[i], &status) > MERELY_POSSIBLE; i++) {
     g_autofree char *text = convert(data, size, ucsdet_getName(matches[i], &status), NULL);
     if (text && (ucsdet_getConfidence(matches[i], &status) >= CONFIDENT ||
                  !g_regex_match_simple("\\x{FFFD}|[\\x{C0}-\\x{17F}]{5}", text, 0, 0)))
       return g_steal_pointer(&text);
   }
-  sv_fail(error, SV_ERROR_INPUT, "not text in a known encoding; save it as UTF-8");
+  sv_fail(error, SV_ERROR_INPUT, "%s; save it as UTF-8",
+          memchr(data, 0, size) ? "not text: it has NUL bytes" : "its encoding is not recognised");
   return NULL;
 }
 
+/* A file that went through Windows twice has "\r\r\n". */
 static void unify_line_ends(char *text) {
   char *kept = text;
-  for (const char *at = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text; *at; at++) {
-    *kept++ = (char)(*at == '\r' ? '\n' : *at);
-    gsize returns = strspn(at, "\r");
-    if (returns > 0 && returns <= 2 && at[returns] == '\n')
-      at += returns;
-    else if (returns > 1)
-      for (; returns > 1; returns--, at++)
-        *kept++ = '\n';
-  }
+  for (const char *at = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text; *at; at++)
+    if (*at != '\r')
+      *kept++ = *at;
+    else if (at[1] != '\n' && (at[1] != '\r' || at[2] != '\n'))
+      *kept++ = '\n';
   *kept = '\0';
 }
 

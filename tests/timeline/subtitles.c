@@ -86,6 +86,13 @@ static void encodings_are_recognised(void) {
   }
 }
 
+static void line_ends_become_line_feeds(void) {
+  static const char saved[] = "a\r\nb\r\n\r\nc\r\rd\r\r\ne\n";
+  g_autoptr(GBytes) bytes = g_bytes_new_static(saved, strlen(saved));
+  g_autofree char *text = sv_text_decode(bytes, NULL, NULL);
+  g_assert_cmpstr(text, ==, "a\nb\n\nc\n\nd\ne\n");
+}
+
 static void a_named_encoding_is_used(void) {
   g_autoptr(GBytes) bytes = g_bytes_new("cebul\xEA", 6);
   g_autofree char *text = sv_text_decode(bytes, "windows-1250", NULL);
@@ -153,6 +160,7 @@ static void cues_are_joined_and_cut_into_sentences(void) {
   assert_says(CUE("01,000", "02,000", "ok , do n't add 2 oz .")
                   CUE("02,000", "03,000", "it 's hot ."),
               "ok, don't add 2 oz. | it's hot.");
+  assert_gives(CUE("01,000", "02,000", "saute\xCC\x81 it"), TRUE, "saute\xCC\x81@1000 it@1666");
   assert_cue_says("切洋葱。热锅。", "切洋葱。 | 热锅。");
 }
 
@@ -264,6 +272,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/subtitles/every-layout-gives-the-same-words-and-times",
                   every_layout_gives_the_same_words_and_times);
   g_test_add_func("/subtitles/encodings-are-recognised", encodings_are_recognised);
+  g_test_add_func("/subtitles/line-ends-become-line-feeds", line_ends_become_line_feeds);
   g_test_add_func("/subtitles/a-named-encoding-is-used", a_named_encoding_is_used);
   g_test_add_func("/subtitles/markup-goes-and-text-stays", markup_goes_and_text_stays);
   g_test_add_func("/subtitles/sounds-and-speakers-are-not-speech",
