@@ -12,6 +12,8 @@
  * accurate as all of them; with none, Whisper misses the end and loops. */
 #define SILENT_ROWS 50
 #define SILENCE_STRIDE 16
+/* With fewer rows in a run, Whisper starts to doubt that a short phrase is speech. */
+#define LEAST_DENSE_ROWS 300
 
 /* The file has [out, in, tap], and the convolution takes [out, tap, in]. */
 static SvWeights *load_convolution(SvStore *store, int out, int in, const char *name) {
@@ -131,8 +133,8 @@ static SvTensor *convolve(const SvWhisper *whisper, SvRun *run, SvAudioWindow wi
 SvTensor *sv_whisper_encode(const SvWhisper *whisper, SvRun *run, SvAudioWindow window,
                             gboolean whole) {
   SvArenaMark mark = sv_run_mark(run);
-  int dense =
-      whole ? SV_WINDOW_ROWS : MIN(window.count / SV_FRAMES_PER_ROW + SILENT_ROWS, SV_WINDOW_ROWS);
+  int needed = MAX(window.count / SV_FRAMES_PER_ROW + SILENT_ROWS, LEAST_DENSE_ROWS);
+  int dense = whole ? SV_WINDOW_ROWS : MIN(needed, SV_WINDOW_ROWS);
   int *sources = sv_run_scratch_new(run, int, SV_WINDOW_ROWS);
   int *positions = sv_run_scratch_new(run, int, SV_WINDOW_ROWS);
   int rows = 0;
