@@ -33,6 +33,7 @@ SV_DECLARE_COMMAND(report);
 SV_DECLARE_COMMAND(serve);
 SV_DECLARE_COMMAND(live);
 SV_DECLARE_COMMAND(train_moments);
+SV_DECLARE_COMMAND(train_pictures);
 SV_DECLARE_COMMAND(train_graph);
 SV_DECLARE_COMMAND(eval_moments);
 SV_DECLARE_COMMAND(eval_graph);

@@ -1,24 +1,18 @@
 /* Finds the subcommand, parses its options and runs it. */
 #include "cli/command.h"
+#include "cli/help/help.h"
 
 #include <locale.h>
 
-static const SvCommand *const commands[] = {
-    &sv_command_graph,       &sv_command_find,         &sv_command_transcribe,
-    &sv_command_index,       &sv_command_cache,        &sv_command_report,
-    &sv_command_serve,       &sv_command_live,         &sv_command_train_moments,
-    &sv_command_train_graph, &sv_command_eval_moments, &sv_command_eval_graph,
-    &sv_command_export,      &sv_command_models,
+static const SvCommand *const declared[] = {
+    &sv_command_graph,          &sv_command_find,        &sv_command_transcribe,
+    &sv_command_index,          &sv_command_cache,       &sv_command_report,
+    &sv_command_serve,          &sv_command_live,        &sv_command_train_moments,
+    &sv_command_train_pictures, &sv_command_train_graph, &sv_command_eval_moments,
+    &sv_command_eval_graph,     &sv_command_export,      &sv_command_models,
 };
 
-static void print_overview(void) {
-  sv_print("Usage:\n  svgraph COMMAND [OPTION...] [ARGUMENT...]\n\n"
-           "Turn narrated video into a graph of its steps, and find described moments.\n\n"
-           "Commands:\n");
-  for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-    if (commands[i])
-      sv_print("  %-14s %s\n", commands[i]->name, commands[i]->summary);
-}
+static const SvCommand *commands[G_N_ELEMENTS(declared) + 1];
 
 /* How many arguments the command's name takes up; 0 if they name another. */
 static int match_name(const SvCommand *command, char **arguments) {
@@ -41,7 +35,8 @@ static SvExit run_command(const SvCommand *command, int argc, char **argv,
   g_set_prgname(name);
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
   g_option_context_set_summary(context, command->summary);
-  g_option_context_set_description(context, command->usage);
+  g_autofree char *usage = sv_help_wrap(command->usage);
+  g_option_context_set_description(context, usage);
   g_option_context_add_main_entries(context, (GOptionEntry *)entries->data, NULL);
   g_option_context_add_main_entries(context, rest, NULL);
 
@@ -63,26 +58,52 @@ static SvExit run_command(const SvCommand *command, int argc, char **argv,
   return command->run(&options);
 }
 
+static gboolean asks_for_help(const char *argument) {
+  return argument && g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argument);
+}
+
+/* For a first word such as "train", which needs a second. */
+static SvExit list_family(char **arguments) {
+  g_autofree char *prefix = g_strconcat(arguments[0], " ", NULL);
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (const SvCommand *const *command = commands; *command; command++)
+    if (g_str_has_prefix((*command)->name, prefix))
+      g_string_append_printf(names, "%s\"%s\"", names->len ? " or " : "", (*command)->name);
+  if (!names->len)
+    return sv_complain("\"%s\" is not a command; see \"svgraph --help\"", arguments[0]);
+  if (!asks_for_help(arguments[1]))
+    return sv_complain("say what to %s: %s", arguments[0], names->str);
+  sv_help_print_overview(commands, prefix);
+  return SV_EXIT_OK;
+}
+
 static SvExit dispatch(int argc, char **argv, GCancellable *cancellable) {
-  if (argc < 2 || g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
-    print_overview();
+  if (argc < 2 || asks_for_help(argv[1])) {
+    sv_help_print_overview(commands, "");
     return argc < 2 ? SV_EXIT_ERROR : SV_EXIT_OK;
   }
   if (g_str_equal(argv[1], "--version")) {
     sv_print("svgraph " SV_VERSION "\n");
     return SV_EXIT_OK;
   }
-  for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
-    int words = commands[i] ? match_name(commands[i], argv + 1) : 0;
-    if (words)
-      return run_command(commands[i], argc - words, argv + words, cancellable);
+  if (g_str_equal(argv[1], "--manual")) {
+    sv_help_print_manual(commands);
+    return SV_EXIT_OK;
   }
-  return sv_complain("\"%s\" is not a command; see \"svgraph --help\"", argv[1]);
+  for (const SvCommand *const *command = commands; *command; command++) {
+    int words = match_name(*command, argv + 1);
+    if (words)
+      return run_command(*command, argc - words, argv + words, cancellable);
+  }
+  return list_family(argv + 1);
 }
 
 int main(int argc, char **argv) {
   /* Arguments and output are UTF-8, and numbers have a decimal point, in every locale. */
   setlocale(LC_CTYPE, "C.UTF-8");
+  for (gsize i = 0, count = 0; i < G_N_ELEMENTS(declared); i++)
+    if (declared[i])
+      commands[count++] = declared[i];
   GCancellable *cancellable = sv_console_open();
   return sv_console_close(dispatch(argc, argv, cancellable));
 }

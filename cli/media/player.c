@@ -70,7 +70,10 @@ static GstAppSink *attach_sink(SvPlayer *player, const char *property, const cha
 /* faad stamps sound one frame early, which would put a clip out of step with its pictures. */
 static int skip_faad(GstElement *bin, GstPad *pad, GstCaps *caps, GstElementFactory *factory,
                      void *unused) {
-  enum { AUTOPLUG_TRY = 0, AUTOPLUG_SKIP = 2 };
+  enum {
+    AUTOPLUG_TRY = 0,
+    AUTOPLUG_SKIP = 2
+  };
   return g_str_equal(GST_OBJECT_NAME(factory), "faad") ? AUTOPLUG_SKIP : AUTOPLUG_TRY;
 }
 

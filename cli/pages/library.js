@@ -1,0 +1,173 @@
+// The library: a search box over all videos. The address's fragment holds the query and the open
+// video, so that going back and reloading work.
+
+const PAGE_SIZE = 24;
+const POLL_MILLISECONDS = 3000;
+
+let library = { items: [] };
+let listing = null; // the query whose results are shown; empty for the list of videos
+let searches = 0; // an answer that a later search has overtaken is dropped
+let curves = new Map(); // promises of the query's relevance, by video
+
+const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
+const place = () => new URLSearchParams(location.hash.slice(1));
+const say = (text) => (byId("status").textContent = text);
+
+async function ask(path, parameters = {}) {
+  const reply = await fetch(address(path, parameters)).catch(() => {
+    throw new Error("svgraph serve has stopped. Start it again, and reload this page.");
+  });
+  if (!reply.ok) throw new Error(await reply.text());
+  return reply.json();
+}
+
+function go(parameters) {
+  history.pushState(null, "", `#${new URLSearchParams(parameters)}`);
+  follow();
+}
+
+function shape(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+// How well the query fits along a video, with one moment marked.
+function curve(item, { start, end }) {
+  const svg = shape("svg", {
+    class: "curve",
+    role: "img",
+    "aria-label": "Relevance along the video",
+    viewBox: `0 0 ${item.duration} 1`,
+    preserveAspectRatio: "none",
+  });
+  svg.append(shape("rect", { x: start, width: end - start, height: 1 }));
+  if (!curves.has(item.id)) curves.set(item.id, ask("api/relevance", { id: item.id, q: listing }));
+  curves.get(item.id).then(({ step, values }) => {
+    const top = Math.max(0.05, values.reduce((most, value) => Math.max(most, value), 0));
+    const points = values.map((value, i) => `${(i + 0.5) * step},${1 - (0.85 * value) / top}`);
+    svg.append(shape("polygon", { points: `0,1 ${points.join(" ")} ${item.duration},1` }));
+  }, (error) => say(error.message));
+  return svg;
+}
+
+function itemThumbnail(item, start, end) {
+  return item.playable && thumbnail(address("thumbnail", { id: item.id, start, end }));
+}
+
+function momentCard(moment, item) {
+  const { start, end } = moment;
+  const made = card(
+    () => go({ q: listing, video: item.id, start, end }),
+    itemThumbnail(item, start, end),
+    curve(item, moment),
+    element("strong", {}, item.name),
+    element("time", {}, `${clock(start)}–${clock(end)} · score ${Math.round(100 * moment.score)}%`),
+    moment.said && element("span", { className: "said" }, `“${moment.said}”`),
+    element("span", { className: "quiet" }, listed("Seen", moment.seen)),
+  );
+  if (item.playable)
+    made.append(element("a", { href: address("clip", { id: item.id, start, end }), download: "" }, "Download the clip"));
+  return made;
+}
+
+function itemCard(item) {
+  return card(
+    () => go({ video: item.id }),
+    itemThumbnail(item, 0, item.duration),
+    element("strong", {}, item.name),
+    element("span", { className: "quiet" }, clock(item.duration)),
+  );
+}
+
+// Adds the videos that are not listed yet, up to `count` in all. Cards that are there keep the focus.
+function listItems(count) {
+  const ready = library.items.filter((item) => item.duration > 0);
+  const present = new Set([...byId("cards").children].map((made) => Number(made.dataset.id)));
+  for (const item of ready.filter(({ id }) => !present.has(id)).slice(0, Math.max(0, count - present.size)))
+    byId("cards").appendChild(itemCard(item)).dataset.id = item.id;
+  byId("more").hidden = byId("cards").children.length >= ready.length;
+  say(`${ready.length} video${ready.length === 1 ? "" : "s"}`);
+}
+
+async function refresh() {
+  library = await ask("api/library");
+  byId("coverage").hidden = !library.coverage;
+  byId("coverage").textContent = `${library.coverage}.${library.indexing ? " Indexing goes on." : ""}`;
+  if (listing === "") listItems(PAGE_SIZE);
+}
+
+async function search(query, nearest) {
+  const mine = ++searches;
+  listing = byId("query").value = query;
+  curves = new Map();
+  byId("cards").replaceChildren();
+  byId("more").hidden = true;
+  if (!query) return listItems(PAGE_SIZE);
+  say("Searching…");
+  const { answer, ids } = await ask("api/find", nearest ? { q: query, nearest } : { q: query });
+  if (ids.some((id) => !library.items[id].duration)) await refresh();
+  if (mine !== searches) return;
+  byId("cards").append(...answer.moments.map((moment, i) => momentCard(moment, library.items[ids[i]])));
+  const count = `${ids.length} moment${ids.length === 1 ? "" : "s"}`;
+  say(ids.length ? `${count}, ${nearest ? "nearest" : "best"} first` : "That does not seem to happen in any video. ");
+  if (!ids.length && !nearest)
+    byId("status").append(element("button", { onclick: () => report(search(query, true)) }, "Show the nearest moments"));
+}
+
+async function openItem(wanted) {
+  const item = library.items[wanted.get("video")];
+  const video = await ask("api/video", { id: wanted.get("video") });
+  if (String(wanted) !== String(place())) return;
+  const [start, end] = [Number(wanted.get("start")), Number(wanted.get("end"))];
+  const { id } = item;
+  video.thumbnails = video.graph.steps.map(
+    (step) => item.playable && address("thumbnail", { id, start: step.start, end: step.end }),
+  );
+  showVideo(video, item.playable ? address("media", { id }) : "");
+  Object.assign(byId("download"), { hidden: !item.playable, href: address("media", { id }), download: item.name });
+  byId("curve").replaceChildren(...(listing ? [curve(item, { start, end })] : []));
+  byId("curve").onclick = (event) => {
+    const box = byId("curve").getBoundingClientRect();
+    play((item.duration * (event.clientX - box.left)) / box.width);
+  };
+  focusViewer();
+  if (end) play(start);
+}
+
+function report(work) {
+  work.catch((error) => say(error.message));
+}
+
+function follow() {
+  const wanted = place();
+  const query = wanted.get("q") ?? "";
+  if (query !== listing) report(search(query, false));
+  if (wanted.has("video")) return report(openItem(wanted));
+  player.pause();
+  byId("viewer").hidden = true;
+  document.title = "svgraph";
+}
+
+async function watchIndexing() {
+  while (library.indexing) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    await refresh();
+  }
+}
+
+byId("search").hidden = false;
+byId("search").onsubmit = (event) => {
+  event.preventDefault();
+  listing = null; // more may have been indexed since the same query was last asked
+  go({ q: byId("query").value.trim() });
+};
+byId("more").onclick = () => listItems(byId("cards").children.length + PAGE_SIZE);
+onpopstate = follow;
+onkeydown = (event) => {
+  if (event.key !== "/" || event.target === byId("query")) return;
+  event.preventDefault();
+  byId("query").focus();
+};
+byId("query").focus();
+report(refresh().then(follow).then(watchIndexing));

@@ -1,0 +1,1 @@
+cli_sources += import('gnome').compile_resources('page-resources', 'pages.gresource.xml')

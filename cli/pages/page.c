@@ -1,0 +1,75 @@
+#include "cli/pages/page.h"
+
+#include "cli/formats/formats.h"
+#include "cli/inputs.h"
+#include "cli/loading.h"
+#include "nn/results/json.h"
+
+/* The resources are compiled in, and each ends with a zero. */
+static const char *resource(const char *name) {
+  g_autofree char *path = g_strconcat("/svgraph/", name, NULL);
+  g_autoptr(GBytes) bytes = g_resources_lookup_data(path, 0, NULL);
+  return g_bytes_get_data(bytes, NULL);
+}
+
+/* The page's policy lets no script run but the one with this hash. */
+static char *hash_script(const char *script) {
+  g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+  g_checksum_update(checksum, (const guchar *)script, -1);
+  guint8 digest[32];
+  gsize size = sizeof digest;
+  g_checksum_get_digest(checksum, digest, &size);
+  return g_base64_encode(digest, size);
+}
+
+char *sv_page_html(const char *script) {
+  g_autofree char *scripts = g_strjoin("\n", resource("viewer.js"), resource(script), NULL);
+  g_autofree char *hash = hash_script(scripts);
+  GString *html = g_string_new(resource("page.html"));
+  g_string_replace(html, "@SCRIPT_HASH@", hash, 1);
+  g_string_replace(html, "@STYLE@", resource("page.css"), 1);
+  g_string_replace(html, "@SCRIPT@", scripts, 1);
+  return g_string_free(html, FALSE);
+}
+
+gboolean sv_page_add_graph(GString *json, const SvGraph *graph, GError **error) {
+  g_autofree char *svg = sv_format_svg(graph, SV_DEFAULT_MAX_NODES, error);
+  if (!svg)
+    return FALSE;
+  g_autofree char *data = sv_graph_to_json(graph);
+  sv_json_raw(json, "graph", data);
+  sv_json_string(json, "svg", svg);
+  return TRUE;
+}
+
+gboolean sv_page_add_video(GString *json, const SvGraph *graph, const SvTimeline *timeline,
+                           GError **error) {
+  g_autofree char *name = sv_input_title(graph->input);
+  g_auto(GStrv) things = sv_graph_things(graph);
+  sv_json_string(json, "name", name);
+  sv_json_strings(json, "things", things);
+  sv_json_begin_array(json, "transcript");
+  SvRecords sentences = sv_timeline_records(timeline, SV_TRACK_SPEECH);
+  for (int i = 0; i < sentences.count; i++) {
+    g_autofree char *text = sv_record_text(sentences.items[i]);
+    sv_json_begin_object(json, NULL);
+    sv_json_time(json, "start", sentences.items[i]->start);
+    sv_json_string(json, "text", text);
+    sv_json_end_object(json);
+  }
+  sv_json_end_array(json);
+  return sv_page_add_graph(json, graph, error);
+}
+
+const char *sv_page_media_type(const char *path) {
+  g_autofree char *type = g_content_type_guess(path, NULL, 0, NULL);
+  gboolean media = g_str_has_prefix(type, "video/") || g_str_has_prefix(type, "audio/");
+  return media ? g_intern_string(type) : NULL;
+}
+
+/* An index may come from anyone, and name any file as its video. */
+gboolean sv_page_can_play(const char *input, const char *video) {
+  g_autofree char *path = sv_input_path(video);
+  return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+         (sv_input_is_media(input) || sv_page_media_type(path));
+}

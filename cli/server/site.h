@@ -1,0 +1,26 @@
+/* What `svgraph serve` answers. Requests name videos by number, never by path. */
+#pragma once
+
+#include "cli/graphing.h"
+#include "cli/library.h"
+#include "cli/server/http.h"
+
+typedef struct {
+  const SvOptions *options;
+  int indexing; /* atomic: whether more is being indexed */
+
+  /* Only for SV_LANE_MODELS. */
+  SvLibrary *library;
+  SvGraphing graphing;
+
+  GMutex lock;
+  GPtrArray *files; /* guarded by the lock: by item, the path of its indexed video, or NULL */
+} SvSite;
+
+gboolean sv_site_init(SvSite *site, const GPtrArray *inputs, const SvOptions *options,
+                      GError **error);
+void sv_site_clear(SvSite *site);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SvSite, sv_site_clear)
+
+/* Their data is an SvSite. */
+extern const SvRoute sv_site_routes[];
