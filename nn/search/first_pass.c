@@ -17,7 +17,7 @@
 #define NEIGHBOUR_SHARE 0.6F
 
 #define MOST_PARTS 64
-#define QUERY_RANGE 8191 /* products of this with int8 can be summed in 32 bits */
+#define QUERY_RANGE 1023 /* two products of this with four bits fit in 16 */
 
 /* How much footage each track may choose. Their scores do not compare, so each has its own. */
 static const SvTime budgets[SV_SUMMARY_TRACKS] = {
@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
   gint16 *values; /* NULL for a track without vectors */
-  float scale;
+  float middle;   /* its product with a row of zeros */
   GArray *terms;
 } TrackQuery;
 
@@ -91,23 +91,25 @@ static GArray *weigh_terms(GStrv texts, const SvSummary *const *summaries, guint
 }
 
 static void quantise_query(TrackQuery *query, const float *vector, int width) {
-  query->values = g_new(gint16, width);
-  query->scale = 1.0F / QUERY_RANGE;
-  for (int i = 0; i < width; i++)
-    query->values[i] = (gint16)lrintf(CLAMP(vector[i], -1, 1) * QUERY_RANGE);
+  query->values = g_new0(gint16, width + 1);
+  for (int i = 0; i < width; i++) {
+    query->values[i] = (gint16)lrintf(fminf(fmaxf(vector[i], -1), 1) * QUERY_RANGE);
+    query->middle += SV_NIBBLE_MIDDLE * query->values[i];
+  }
 }
 
-SV_VECTORISED static void add_cosines(const SvVectors *vectors, const TrackQuery *query,
+SV_VECTORISED static void add_cosines(const SvCoarseVectors *vectors, const TrackQuery *query,
                                       float *scores) {
-  const gint16 *weights = query->values;
-  int width = vectors->width;
+  int size = vectors->row_size;
+  const gint16 *low = query->values;
+  const gint16 *high = query->values + size;
   for (int row = 0; row < vectors->count; row++) {
-    const gint8 *values = vectors->values + (gsize)row * width;
+    const guint8 *values = vectors->values + (gsize)row * size;
     int sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < width; i++)
-      sum += (gint16)values[i] * weights[i];
-    scores[row] += (float)sum * vectors->scales[row] * query->scale;
+    for (int i = 0; i < size; i++)
+      sum += (gint16)((values[i] & 15) * low[i] + (values[i] >> 4) * high[i]);
+    scores[row] += ((float)sum - query->middle) * vectors->scales[row] / QUERY_RANGE;
   }
 }
 
@@ -141,7 +143,7 @@ static void score_input(int index, void *data) {
     const SvSummaryTrack *track = &summary->tracks[which];
     const TrackQuery *query = &pass->queries[which];
     g_autofree float *scores = g_new0(float, track->count);
-    if (query->values && track->vectors.width == pass->width)
+    if (query->values && track->vectors.row_size == (pass->width + 1) / 2)
       add_cosines(&track->vectors, query, scores);
     if (track->posting_count > 0)
       add_term_shares(track, query->terms, scores);

@@ -9,9 +9,12 @@
 #include <xxhash.h>
 
 /* A checksum, which is seeded with the version, and then this value. */
-#define VERSION 1
+#define VERSION 2
 #define TRACK_TYPE "(auauaya(uu))" /* seconds, scales, values, postings */
 #define SUMMARY_TYPE "(ayayayuxa" TRACK_TYPE ")"
+
+/* The spacing of 16 levels that fits normally distributed values best, in standard deviations. */
+#define NIBBLE_STEP 0.335F
 
 #define LONGEST_POOL (16 * SV_SECOND)
 /* A picture that is less like the pool's first starts a new one, so that a short shot is kept. */
@@ -32,7 +35,7 @@ typedef struct {
 static Builder builder_new(void) {
   return (Builder){
       g_array_new(FALSE, FALSE, sizeof(guint32)), g_array_new(FALSE, FALSE, sizeof(float)),
-      g_array_new(FALSE, FALSE, 1), g_array_new(FALSE, FALSE, sizeof(SvPosting)),
+      g_array_new(FALSE, TRUE, 1), g_array_new(FALSE, FALSE, sizeof(SvPosting)),
       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref)};
 }
 
@@ -50,13 +53,27 @@ static void add_item(Builder *builder, SvTime start, SvTime end) {
   g_array_append_val(builder->seconds, second);
 }
 
-static void add_vector(Builder *builder, const gint8 *values, int width) {
-  int squares = 0;
+static float dot(const float *a, const float *b, int width) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
   for (int i = 0; i < width; i++)
-    squares += values[i] * values[i];
-  float scale = squares > 0 ? 1 / sqrtf((float)squares) : 0;
+    sum += a[i] * b[i];
+  return sum;
+}
+
+static void add_vector(Builder *builder, const float *vector, int width) {
+  int row_size = (width + 1) / 2;
+  g_array_set_size(builder->values, builder->values->len + row_size);
+  guint8 *row = (guint8 *)builder->values->data + builder->values->len - row_size;
+  float step = NIBBLE_STEP * sqrtf(dot(vector, vector, width) / (float)width);
+  float squares = 0;
+  for (int i = 0; i < width && isnormal(step); i++) {
+    int nibble = (int)CLAMP(vector[i] / step + SV_NIBBLE_MIDDLE + 0.5F, 0, 15);
+    row[i < row_size ? i : i - row_size] |= nibble << (i < row_size ? 0 : 4);
+    squares += (nibble - SV_NIBBLE_MIDDLE) * (nibble - SV_NIBBLE_MIDDLE);
+  }
+  float scale = squares > 0 ? 1 / sqrtf(squares) : 0;
   g_array_append_val(builder->scales, scale);
-  g_array_append_vals(builder->values, values, width);
 }
 
 /* To the last item. */
@@ -76,25 +93,19 @@ static void add_terms(Builder *builder, const char *text) {
 }
 
 static gboolean add_sentences(Builder *builder, SvRecords sentences, int width, GError **error) {
+  g_autofree float *vector = g_new(float, width);
   for (int i = 0; i < sentences.count; i++) {
     const SvRecord *sentence = sentences.items[i];
     if (sentence->vectors.width != width)
       return sv_fail(error, SV_ERROR_MODEL,
                      "its words were encoded by another model; index the video again");
     add_item(builder, sentence->start, sentence->end);
-    add_vector(builder, sentence->vectors.values + (gsize)sentence->word_count * width, width);
+    sv_vectors_get(&sentence->vectors, sentence->word_count, vector);
+    add_vector(builder, vector, width);
     for (int word = 0; word < sentence->word_count; word++)
       add_terms(builder, sentence->words[word].text);
   }
   return TRUE;
-}
-
-static float dot(const float *a, const float *b, int width) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < width; i++)
-    sum += a[i] * b[i];
-  return sum;
 }
 
 static gboolean add_pictures(Builder *builder, const SvFinder *finder, SvRun *run,
@@ -113,10 +124,8 @@ static gboolean add_pictures(Builder *builder, const SvFinder *finder, SvRun *ru
          next++)
       for (int i = 0; i < width; i++)
         sum[i] += vectors[(gsize)next * width + i];
-    g_autoptr(SvRecord) pool =
-        sv_record_new_picture(start, pictures.items[next - 1]->end, sum, width);
-    add_item(builder, pool->start, pool->end);
-    add_vector(builder, pool->vectors.values, width);
+    add_item(builder, start, pictures.items[next - 1]->end);
+    add_vector(builder, sum, width);
   }
   return TRUE;
 }
@@ -201,7 +210,7 @@ static gboolean view_track(GVariant *tracks, gsize index, SvSummaryTrack *track)
   track->postings = sv_variant_array(value, 3, sizeof(SvPosting), &track->posting_count);
   track->count = (int)count;
   track->vectors.count = (int)scale_count;
-  track->vectors.width = (int)(value_count / MAX(scale_count, 1));
+  track->vectors.row_size = (int)(value_count / MAX(scale_count, 1));
   return count <= G_MAXINT && (scale_count == 0 || scale_count == count);
 }
 

@@ -1,4 +1,4 @@
-/* A summary is what the first pass reads of one input: a thirtieth of its index, mapped from disk.
+/* A summary is what the first pass reads of one input: a small part of its index, mapped from disk.
  * It can always be rebuilt, so its layout may change between versions. */
 #pragma once
 
@@ -12,11 +12,22 @@ typedef struct {
   guint32 item;
 } SvPosting;
 
+/* Unit vectors at four bits a value, since reading them is most of what the first pass costs. Byte
+ * i of a row has value i in its low half, and value row_size + i in its high half. A value is (half
+ * - SV_NIBBLE_MIDDLE) * scales[row]. */
+typedef struct {
+  int count, row_size;
+  const float *scales;
+  const guint8 *values;
+} SvCoarseVectors;
+
+#define SV_NIBBLE_MIDDLE 7.5F
+
 /* An item is a sentence, a run of similar pictures, or the labels of the things in a few slices. */
 typedef struct {
   int count;
-  const guint32 *seconds; /* each item's middle */
-  SvVectors vectors;      /* unit vectors, one an item; objects have none */
+  const guint32 *seconds;  /* each item's middle */
+  SvCoarseVectors vectors; /* one an item; objects have none */
   const SvPosting *postings;
   gsize posting_count; /* in order of term, then of item */
 } SvSummaryTrack;
