@@ -12,6 +12,9 @@ typedef struct {
 } SvMomentSources;
 
 /* clang-format off */
+#define SV_VALIDATION_ENTRY(sets) \
+  {"validation", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(sets), \
+   "Keep the epoch that is best on this set (default: on one training video in ten)", "SET"}
 #define SV_MEDIA_ENTRY(sources) \
   {"media", 0, 0, G_OPTION_ARG_FILENAME, &(sources).media, \
    "Where the videos, subtitles or indexes are (default: beside the annotations)", "DIR"}

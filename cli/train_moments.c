@@ -6,8 +6,7 @@ static SvMomentSources sources;
 static char **validation, **settings;
 
 static const GOptionEntry entries[] = {
-    {"validation", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &validation,
-     "Keep the epoch that is best on this set (default: on one training video in ten)", "SET"},
+    SV_VALIDATION_ENTRY(validation),
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
      "Change settings of the preset, such as rounds=2,humans=no", "NAME=VALUE"},
     SV_MOMENT_SOURCE_ENTRIES(sources),
@@ -21,16 +20,6 @@ static gboolean configure(const SvOptions *options, SvDoriConfig *config, GError
     if (!sv_dori_config_apply(config, *setting, error))
       return FALSE;
   return TRUE;
-}
-
-static gint64 count_parameters(const SvStore *store) {
-  gint64 count = 0;
-  for (int i = 0; i < sv_store_parameter_count(store); i++) {
-    const char *name;
-    const SvTensor *tensor = sv_store_parameter(store, i, &name);
-    count += (gint64)tensor->rows * tensor->cols;
-  }
-  return count;
 }
 
 static gboolean train(const SvOptions *options, GError **error) {
@@ -56,7 +45,7 @@ static gboolean train(const SvOptions *options, GError **error) {
   if (!head)
     return FALSE;
   sv_note("training %" G_GINT64_FORMAT " parameters on %d queries; %d more validate",
-          count_parameters(head->store), count, (int)list.examples->len - count);
+          sv_dori_parameter_count(head), count, (int)list.examples->len - count);
   return sv_moments_train(set, count, head, &recipe, &training, error) &&
          sv_dori_save(head, options->output, SV_STORED_F16, error);
 }

@@ -89,6 +89,16 @@ gboolean sv_dori_save(const SvDori *dori, const char *path, SvStoredType type, G
   return sv_stored_save(dori->store, path, KIND, settings, type, error);
 }
 
+gint64 sv_dori_parameter_count(const SvDori *dori) {
+  gint64 count = 0;
+  for (int i = 0; i < sv_store_parameter_count(dori->store); i++) {
+    const char *name;
+    const SvTensor *tensor = sv_store_parameter(dori->store, i, &name);
+    count += (gint64)tensor->rows * tensor->cols;
+  }
+  return count;
+}
+
 void sv_dori_free(SvDori *dori) {
   g_clear_pointer(&dori->store, sv_store_free);
   g_free(dori);

@@ -23,6 +23,9 @@ gboolean sv_dori_save(const SvDori *dori, const char *path, SvStoredType type, G
 void sv_dori_free(SvDori *dori);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvDori, sv_dori_free)
 
+/* Of a network that is being trained. */
+gint64 sv_dori_parameter_count(const SvDori *dori);
+
 /* The inputs' rows lie end to end. */
 typedef struct {
   SvSegments words, steps;

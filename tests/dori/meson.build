@@ -1,0 +1,3 @@
+c_tests += [
+  {'name': 'dori/parity'},
+]

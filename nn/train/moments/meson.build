@@ -3,6 +3,7 @@ nn_sources += files(
   '../word_vectors.c',
   'annotations.c',
   'feature_set.c',
+  'pictures.c',
   'qvhighlights.c',
   'timeline_set.c',
   'trainer.c',
