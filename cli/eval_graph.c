@@ -73,6 +73,6 @@ const SvCommand sv_command_eval_graph = {
              "Example:\n"
              "  svgraph eval graph --model mine.safetensors youcook2/test",
     .entries = entries,
-.groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
     .run = run,
 };

@@ -1,10 +1,10 @@
 /* svgraph export */
+#include "nn/train/graph/export.h"
 #include "cli/command.h"
 #include "cli/graph_data.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "nn/timeline/index.h"
-#include "nn/train/graph/export.h"
 
 #include <errno.h>
 
@@ -25,8 +25,8 @@ static gboolean export_input(const SvGraphHead *head, SvRun *run, const SvOption
   g_autofree char *path =
       g_strdup_printf("%.*s.npz", (int)(strlen(planned) - strlen(SV_INDEX_SUFFIX)), planned);
   if (g_file_test(path, G_FILE_TEST_EXISTS))
-    return sv_fail(error, SV_ERROR_INPUT, "%s exists already; remove it, or choose a folder with -o",
-                   path);
+    return sv_fail(error, SV_ERROR_INPUT,
+                   "%s exists already; remove it, or choose a folder with -o", path);
   if (g_mkdir_with_parents(parent, 0777) != 0)
     return sv_fail(error, SV_ERROR_INPUT, "%s cannot be made (%s); choose another folder with -o",
                    parent, g_strerror(errno));
@@ -63,10 +63,11 @@ const SvCommand sv_command_export = {
     .min_arguments = 1,
     .max_arguments = SV_ANY_NUMBER,
     .summary = "Write features and embeddings for NumPy",
-    .usage = "Writes a.npz for a.mp4, and prints its path. It holds the encoders' vectors of words,\n"
-             "pictures and sound, and the graph head's embeddings of nodes, windows and the whole.\n\n"
-             "Example:\n"
-             "  svgraph export -o features howto.mp4",
+    .usage =
+        "Writes a.npz for a.mp4, and prints its path. It holds the encoders' vectors of words,\n"
+        "pictures and sound, and the graph head's embeddings of nodes, windows and the whole.\n\n"
+        "Example:\n"
+        "  svgraph export -o features howto.mp4",
     .entries = entries,
     .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
     .run = run,

@@ -23,7 +23,7 @@ static const GOptionEntry entries[] = {
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
      "Change a setting of the preset, such as loss=nce", "NAME=VALUE"},
     SV_GRAPH_FEATURE_ENTRIES(files),
- G_OPTION_ENTRY_NULL,
+    G_OPTION_ENTRY_NULL,
 };
 
 typedef struct {
@@ -44,8 +44,8 @@ static gboolean add_scripts(Job *job, GStrv paths, GPtrArray *(*read)(const char
     if (!encoder)
       return FALSE;
     for (guint i = 0; i < scripts->len; i++) {
-      SvDocument *document = sv_script_narrate(scripts->pdata[i], i % SV_STYLE_COUNT,
-                                               encoder, job->run, random, error);
+      SvDocument *document = sv_script_narrate(scripts->pdata[i], i % SV_STYLE_COUNT, encoder,
+                                               job->run, random, error);
       if (!document)
         return FALSE;
       g_ptr_array_add(job->documents, document);
@@ -61,8 +61,9 @@ static void add_videos(Job *job, const GPtrArray *videos) {
     const SvVideo *video = videos->pdata[i];
     SvDocument *document = sv_document_new(video->timeline);
     if (video->augmented)
- document->augmented = sv_timeline_ref(video->augmented);
- if (video->truth) sv_document_annotate(document, video->truth);
+      document->augmented = sv_timeline_ref(video->augmented);
+    if (video->truth)
+      sv_document_annotate(document, video->truth);
     if (video->truth && video->truth->moments->len && !video->truth->steps->len)
       document->share = CAPTIONS_SHARE;
     g_ptr_array_add(job->documents, document);
@@ -127,8 +128,10 @@ static gboolean train(const SvOptions *options, GError **error) {
       !apply_settings(&checked, error))
     return FALSE;
   if (files.word_vectors && (treebanks || marked_files))
- return sv_fail(error, SV_ERROR_INPUT, "--treebank and --marked are read with MiniLM; leave out either them or --word-vectors");
- g_autoptr(SvRun) run = sv_run_new(
+    return sv_fail(
+        error, SV_ERROR_INPUT,
+        "--treebank and --marked are read with MiniLM; leave out either them or --word-vectors");
+  g_autoptr(SvRun) run = sv_run_new(
       device, &(SvRunOptions){.threads = options->threads, .cancellable = options->cancellable});
   g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)sv_document_free);
   g_auto(SvGraphData) data = {options, &files, run}, validation = {options, &files};

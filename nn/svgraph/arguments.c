@@ -36,7 +36,8 @@ static SvSpan phrase_at(const SvPassage *passage, int from, int verb) {
   SvSpan span = {from, from, role_for(passage, from, verb)};
   if (span.role == SV_ROLE_NONE || span.role == SV_ROLE_NEGATION || starts_clause(passage, from))
     return span;
-  gboolean clause = sv_passage_is(passage, from, "until till") || sv_passage_is(passage, from - 1, "sure");
+  gboolean clause =
+      sv_passage_is(passage, from, "until till") || sv_passage_is(passage, from - 1, "sure");
   for (span.to++; span.to < passage->count && span.to != verb; span.to++) {
     gboolean same = role_for(passage, span.to, verb) == span.role;
     if (!(same || continues_noun_phrase(passage, span.to, verb)) ||

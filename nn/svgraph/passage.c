@@ -52,7 +52,8 @@ char *sv_passage_text(const SvPassage *passage, SvSpan span) {
     if (!*token->shown || stutter || sv_passage_is(passage, i, "um uh just really actually"))
       continue;
     if (text->len)
-      g_string_append(text, token[-1].comma && sv_passage_pos(passage, i - 1) == SV_POS_NOUN ? ", " : " ");
+      g_string_append(text, token[-1].comma && sv_passage_pos(passage, i - 1) == SV_POS_NOUN ? ", "
+                                                                                             : " ");
     g_string_append(text, sv_passage_is(passage, i, "my our") ? "the" : token->shown);
   }
   return g_string_free(text, FALSE);

@@ -37,14 +37,14 @@ static void set_tag(SvNodeTags *tags, int word, SvTag tag, const float *scores, 
     break;
   case SV_TAG_GOVERNOR:
     tags->governor = word + best - SV_REACH;
-    tags->confidence = expf(scores[best]);
+
     break;
   case SV_TAG_ACTION:
     for (int i = 0; i < count; i++)
       tags->actions[i] = expf(scores[i]);
     break;
-  case SV_TAG_KEY_SENTENCE:
-    tags->key_sentence = expf(scores[1]);
+  case SV_TAG_TURN:
+    tags->turn = expf(scores[1]);
     break;
   case SV_TAG_SUMMARY:
     tags->summary = expf(scores[1]);

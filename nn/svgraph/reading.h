@@ -11,9 +11,9 @@ typedef struct {
   int governor; /* the index of its verb, or its own */
   int opens;    /* it is the first word of a sentence */
   float actions[SV_ACTION_COUNT];
-  float key_sentence, summary;
+  float turn, summary;
   float weight; /* from 0 to 1; 0 unless Semantic Assignment selected it */
-  float confidence;
+
 } SvNodeTags;
 
 /* The sentence is words `first` to `first + count`. The others are its neighbours', since a cue may

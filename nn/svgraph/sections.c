@@ -3,10 +3,11 @@
 #include "nn/svgraph/vector.h"
 
 #define CUT_COST 2.2F
+#define TURN_GAIN 0.5F
 #define PAUSE_GAIN 0.3F
 #define STEP_GAIN 0.5F
 #define LULL_GAIN 0.5F
-#define LENGTH_COST 0.2F
+#define LENGTH_COST 1.0F
 #define TOPIC_GAIN 1.0F
 #define SHORTEST (10 * SV_SECOND)
 #define MOST_SENTENCES 150
@@ -14,7 +15,7 @@
 
 SvTopic sv_topic_of(const SvReading *reading, const SvEntry *keyword) {
   const SvNodeTags *tags = reading->tags + reading->first;
-  SvTopic topic = {tags[0].start, tags[reading->count - 1].end, keyword};
+  SvTopic topic = {tags[0].start, tags[reading->count - 1].end, keyword, tags[0].turn};
   for (int i = 0; i < reading->count; i++) {
     for (int c = 0; c < reading->channels; c++)
       topic.topic[c % SV_TOPIC_WIDTH] +=
@@ -53,7 +54,7 @@ static float *cut_costs(const SvGraph *graph, const SvTopic *topics, int count) 
       last_step = step->start;
     float pause = sv_time_to_seconds(topics[i].start - topics[i - 1].end);
     float lull = sv_time_to_seconds(topics[i].start - last_step);
-    costs[i] = base - PAUSE_GAIN * CLAMP(pause / 5, 0, 1);
+    costs[i] = base - TURN_GAIN * topics[i].turn - PAUSE_GAIN * CLAMP(pause / 5, 0, 1);
     if (step < end && step->start < topics[i].end)
       costs[i] -= STEP_GAIN + LULL_GAIN * MIN(lull / 20, 1);
   }

@@ -9,6 +9,7 @@
 typedef struct {
   SvTime start, end;
   const SvEntry *keyword; /* may be NULL */
+  float turn;             /* the chance that it turns to something new */
   float topic[SV_TOPIC_WIDTH];
 } SvTopic;
 

@@ -1,13 +1,13 @@
 #include "nn/svgraph/steps.h"
 
-#include "nn/svgraph/draft.h"
 #include "nn/svgraph/arguments.h"
+#include "nn/svgraph/draft.h"
 #include "nn/svgraph/english.h"
 #include "nn/svgraph/things.h"
 
 #define VERB_THRESHOLD 0.25F
-#define THING_THRESHOLD 0.3F
-#define LIST_THRESHOLD 0.18F /* for further things, once one has passed */
+#define THING_THRESHOLD 0.2F
+#define LIST_THRESHOLD 0.1F /* for further things, once one has passed */
 #define RESTATING (20 * SV_SECOND)
 #define RECAP_DURATION (45 * SV_SECOND)
 #define RECAP_REACH 200 /* steps */
@@ -136,12 +136,12 @@ static gboolean names_step(const SvPassage *passage, int verb, const char **impl
   const SvNodeTags *thing = likeliest_thing(passage, verb);
   float meant = thing ? implied_chance(thing) : 0;
   g_autofree char *lemma = sv_verb_lemma(token->lower);
-  if (meant > said &&
+  if (meant > 2 * said &&
       sv_word_in(lemma, "put throw pop go use have get need want do give toss drop dump"))
     *implied = implied_verb(thing);
-  else if (meant > said)
-    meant = said;
-  return said + meant > VERB_THRESHOLD;
+  /* In "let it rest" the step is the second verb. */
+  return !g_str_equal(lemma, "let") &&
+         said + (*implied ? meant : MIN(meant, said) / 2) > VERB_THRESHOLD;
 }
 
 /* Things in the sentence that no step has claimed, and that are meant to be added or taken. */

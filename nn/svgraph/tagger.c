@@ -8,7 +8,7 @@ static const int class_counts[SV_TAG_KEYWORD] = {
     [SV_TAG_POS] = SV_POS_COUNT,
     [SV_TAG_ROLE] = SV_ROLE_COUNT,
     [SV_TAG_ACTION] = SV_ACTION_COUNT,
-    [SV_TAG_KEY_SENTENCE] = 2,
+    [SV_TAG_TURN] = 2,
     [SV_TAG_SUMMARY] = 2,
     [SV_TAG_GOVERNOR] = SV_GOVERNOR_COUNT,
 };

@@ -9,13 +9,14 @@ static gboolean is_amount_word(const SvPassage *passage, int index) {
 
 SvSpan sv_passage_noun_phrase(const SvPassage *passage, int noun) {
   int from = noun, to = noun + 1;
-  while (to < passage->last && sv_passage_runs_on(passage, to - 1) && sv_passage_pos(passage, to) == SV_POS_NOUN &&
-         to < noun + 2)
+  while (to < passage->last && sv_passage_runs_on(passage, to - 1) &&
+         sv_passage_pos(passage, to) == SV_POS_NOUN && to < noun + 2)
     to++;
   while (sv_passage_runs_on(passage, from - 1) && from > noun - 2 &&
          sv_passage_pos(passage, from - 1) == SV_POS_NOUN && !is_amount_word(passage, from - 1))
     from--;
-  while (sv_passage_runs_on(passage, from - 1) && sv_passage_pos(passage, from - 1) == SV_POS_ADJECTIVE)
+  while (sv_passage_runs_on(passage, from - 1) &&
+         sv_passage_pos(passage, from - 1) == SV_POS_ADJECTIVE)
     from--;
   for (; sv_passage_runs_on(passage, from - 1); from--) {
     gboolean after_amount =
@@ -39,8 +40,8 @@ static int skip_amount(const SvPassage *passage, SvSpan item) {
   int name = item.from;
   for (int i = item.from; i < item.to - 1; i++) {
     gboolean counted = i > item.from && (is_amount_word(passage, i - 1));
-    if (is_amount_word(passage, i) &&
-        (sv_passage_pos(passage, i) != SV_POS_NOUN || counted || sv_passage_is(passage, i + 1, "of")))
+    if (is_amount_word(passage, i) && (sv_passage_pos(passage, i) != SV_POS_NOUN || counted ||
+                                       sv_passage_is(passage, i + 1, "of")))
       name = i + 1;
     else if (sv_passage_pos(passage, i) == SV_POS_NOUN)
       break;
@@ -52,7 +53,8 @@ static int skip_amount(const SvPassage *passage, SvSpan item) {
 static int skip_description(const SvPassage *passage, int from, int to) {
   for (int i = from; i < to - 1 && !sv_passage_is(passage, i, "of"); i++) {
     gboolean treated = g_str_has_suffix(passage->tokens[i].lower, "ed") &&
-                       sv_passage_pos(passage, i) != SV_POS_NOUN && !sv_passage_is(passage, i, "red");
+                       sv_passage_pos(passage, i) != SV_POS_NOUN &&
+                       !sv_passage_is(passage, i, "red");
     if (treated || sv_passage_is(passage, i,
                                  "large medium small big little fresh much more nice good other "
                                  "whole same favorite favourite regular extra remaining entire"))
@@ -93,7 +95,8 @@ static gboolean starts_item(const SvPassage *passage, int index) {
   return before->comma || before->stop || sv_passage_pos(passage, index) == SV_POS_CONJUNCTION ||
          (!is_amount_word(passage, index - 1) &&
           (sv_passage_is(passage, index, "a an the some my our your") ||
-           (sv_passage_pos(passage, index) == SV_POS_NUMBER && sv_passage_pos(passage, index + 1) == SV_POS_NOUN)));
+           (sv_passage_pos(passage, index) == SV_POS_NUMBER &&
+            sv_passage_pos(passage, index + 1) == SV_POS_NOUN)));
 }
 
 GArray *sv_passage_things(const SvPassage *passage, SvSpan phrase) {

@@ -4,8 +4,6 @@
 #include "nn/timeline/textfile.h"
 #include "nn/train/moments/annotations.h"
 
-
-
 #define MAX_FILE_BYTES (1024 * 1024 * 1024)
 #define TIME_SLACK (60 * SV_MILLISECOND) /* times are written to a tenth of a second */
 
@@ -63,7 +61,8 @@ static char *part_for_verb(const char *list, guint verb, guint verb_count) {
 
 static gboolean read_step(JsonObject *row, const char *place, void *truths, GError **error) {
   SvTime time;
-  if (!*text_of(row, "vid") || !read_time(sv_node_number(json_object_get_member(row, "time")), &time))
+  if (!*text_of(row, "vid") ||
+      !read_time(sv_node_number(json_object_get_member(row, "time")), &time))
     return sv_fail(error, SV_ERROR_INPUT, "a step needs a \"vid\" and a \"time\" in seconds");
   SvTruth *truth = truth_of(truths, text_of(row, "vid"));
   g_auto(GStrv) verbs = g_strsplit(text_of(row, "verb"), ";", -1);
@@ -89,7 +88,8 @@ static gboolean read_moments(const char *path, GHashTable *truths, GError **erro
     SvTruth *truth = truth_of(truths, row->video);
     SvTrueMoment moment;
     if (!read_time(span.start, &moment.start) || !read_time(span.end, &moment.end))
-      return sv_fail(error, SV_ERROR_INPUT, "%s: the moment lies outside any video; correct it", row->place);
+      return sv_fail(error, SV_ERROR_INPUT, "%s: the moment lies outside any video; correct it",
+                     row->place);
     moment.keys = sv_key_set_new();
     sv_content_keys_add(moment.keys, row->query);
     sv_content_keys_add(truth->keys, row->query);
@@ -106,7 +106,8 @@ static gboolean read_tasks(const char *path, GHashTable *truths, GError **error)
       continue;
     const char *video = strsep(&line, "\t");
     if (!line)
-      return sv_fail(error, SV_ERROR_INPUT, "%s:%d: write a video's name, a tab and its task", path, number);
+      return sv_fail(error, SV_ERROR_INPUT, "%s:%d: write a video's name, a tab and its task", path,
+                     number);
     SvTruth *truth = truth_of(truths, video);
     g_free(truth->task);
     truth->task = g_strdup(line);
@@ -118,7 +119,8 @@ GHashTable *sv_annotations_read(const char *folder, GError **error) {
   static const struct {
     const char *name;
     gboolean (*read)(const char *path, GHashTable *truths, GError **error);
-  } files[] = {{"steps.jsonl", read_steps}, {"moments.jsonl", read_moments}, {"tasks.tsv", read_tasks}};
+  } files[] = {
+      {"steps.jsonl", read_steps}, {"moments.jsonl", read_moments}, {"tasks.tsv", read_tasks}};
   g_autoptr(GHashTable) truths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_truth);
   for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
     g_autofree char *path = g_build_filename(folder, files[i].name, NULL);

@@ -1,4 +1,5 @@
-/* The paper's second view of a video: its pictures cropped, jittered, flipped, greyed and blurred. */
+/* The paper's second view of a video: its pictures cropped, jittered, flipped, greyed and blurred.
+ */
 #pragma once
 
 #include "nn/encoders/vision/picture.h"

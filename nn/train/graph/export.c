@@ -81,7 +81,8 @@ gboolean sv_graph_export(const SvGraphHead *head, SvRun *run, const SvTimeline *
   add_slice_times(writer, timeline);
   add_slices(writer, timeline, SV_TRACK_PICTURE, "features");
   add_slices(writer, timeline, SV_TRACK_SOUND, "sound");
-  g_autoptr(GArray) graph = g_array_append_vals(new_floats(), embeddings.graph, embeddings.channels);
+  g_autoptr(GArray) graph =
+      g_array_append_vals(new_floats(), embeddings.graph, embeddings.channels);
   sv_npz_writer_add(writer, "window_times", embeddings.window_times, 2);
   sv_npz_writer_add(writer, "window_embeddings", embeddings.windows, embeddings.channels);
   sv_npz_writer_add(writer, "graph_embedding", graph, 0);

@@ -1,4 +1,5 @@
-/* A video's features and embeddings, for use in other programs. docs/svgraph.md lists the arrays. */
+/* A video's features and embeddings, for use in other programs. docs/svgraph.md lists the arrays.
+ */
 #pragma once
 
 #include "nn/svgraph/grapher.h"

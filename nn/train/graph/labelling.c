@@ -103,11 +103,23 @@ static void label_words(Sentence *sentence, const SvRecord *record, const SvTrut
     labels[SV_TAG_KEYWORD] = SV_YES_IF(key && g_hash_table_contains(truth->keys, key));
     if (truth->moments->len)
       labels[SV_TAG_SUMMARY] = SV_YES_IF(is_in_caption(truth, key, record->words[i].start));
-    if (truth->steps->len) {
+    if (truth->steps->len)
       labels[SV_TAG_ACTION] = SV_CLASS(SV_ACTION_NONE);
-      labels[SV_TAG_KEY_SENTENCE] = SV_YES_IF(FALSE);
-    }
   }
+}
+
+static gboolean starts_nearest_a_border(SvRecords sentences, int index, const SvTruth *truth) {
+  SvTime start = sentences.items[index]->start, from = start - LEAD, to = start + LEAD;
+  if (index > 0)
+    from = MAX(from, (sentences.items[index - 1]->start + start) / 2);
+  if (index + 1 < sentences.count)
+    to = MIN(to, (sentences.items[index + 1]->start + start) / 2);
+  for (guint i = 0; i < truth->moments->len; i++) {
+    const SvTrueMoment *moment = &g_array_index(truth->moments, SvTrueMoment, i);
+    if ((moment->start >= from && moment->start < to) || (moment->end >= from && moment->end < to))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 void sv_document_annotate(SvDocument *document, const SvTruth *truth) {
@@ -117,13 +129,12 @@ void sv_document_annotate(SvDocument *document, const SvTruth *truth) {
     g_autoptr(GPtrArray) keys = word_keys(record);
     Sentence sentence = {keys, sv_document_labels(document, record)};
     label_words(&sentence, record, truth);
+    if (truth->moments->len)
+      sentence.labels[0].of[SV_TAG_TURN] = SV_YES_IF(starts_nearest_a_border(records, i, truth));
     for (guint j = 0; j < truth->steps->len; j++) {
       const SvTrueStep *step = &g_array_index(truth->steps, SvTrueStep, j);
-      if (sv_sentence_at(document->timeline, step->time) != record)
-        continue;
-      label_step(&sentence, step);
-      for (int word = 0; word < record->word_count; word++)
-        sentence.labels[word].of[SV_TAG_KEY_SENTENCE] = SV_YES_IF(TRUE);
+      if (sv_sentence_at(document->timeline, step->time) == record)
+        label_step(&sentence, step);
     }
   }
 }

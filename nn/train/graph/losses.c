@@ -60,10 +60,9 @@ static SvTensor *tag_loss(SvRun *run, SvTensor *scores, const SvLabels *labels, 
 
 SvTensor *sv_graph_label_loss(SvRun *run, const SvGraphConfig *config, const SvTagScores *scores,
                               const SvLabels *labels) {
-  static const float weights[SV_TAG_COUNT] = {[SV_TAG_POS] = 1,     [SV_TAG_ROLE] = 1,
-                                              [SV_TAG_ACTION] = 4,  [SV_TAG_KEY_SENTENCE] = 0.3F,
-                                              [SV_TAG_SUMMARY] = 2, [SV_TAG_GOVERNOR] = 1,
-                                              [SV_TAG_KEYWORD] = 2};
+  static const float weights[SV_TAG_COUNT] = {
+      [SV_TAG_POS] = 1,     [SV_TAG_ROLE] = 1,     [SV_TAG_ACTION] = 4, [SV_TAG_TURN] = 3,
+      [SV_TAG_SUMMARY] = 2, [SV_TAG_GOVERNOR] = 1, [SV_TAG_KEYWORD] = 2};
   SvTensor *loss = sv_tensor_new(run, 1, 1, NULL);
   for (int tag = 0; tag < SV_TAG_COUNT; tag++) {
     /* Keywords are the network's own, so only labels that may reach it teach them. */

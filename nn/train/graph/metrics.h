@@ -7,7 +7,7 @@
 /* A video, and what is known to be true of it. */
 typedef struct {
   SvTimeline *timeline;
-  const SvTruth *truth; /* may be NULL */
+  const SvTruth *truth;  /* may be NULL */
   SvTimeline *augmented; /* for training; may be NULL */
 } SvVideo;
 

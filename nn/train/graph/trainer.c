@@ -64,7 +64,8 @@ gboolean sv_document_label_by_head(SvDocument *document, const SvGraphHead *head
       labels[j].of[SV_TAG_ROLE] = SV_CLASS(tags->role);
       labels[j].of[SV_TAG_GOVERNOR] = sv_governor_class(tags->governor - reading.first - j);
       labels[j].of[SV_TAG_ACTION] = draw_class(random, tags->actions, SV_ACTION_COUNT);
-      labels[j].of[SV_TAG_KEY_SENTENCE] = SV_YES_IF(g_rand_double(random) < tags->key_sentence);
+      if (j == 0)
+        labels[j].of[SV_TAG_TURN] = SV_YES_IF(g_rand_double(random) < tags->turn);
       labels[j].of[SV_TAG_SUMMARY] = SV_YES_IF(g_rand_double(random) < tags->summary);
       labels[j].of[SV_TAG_KEYWORD] = SV_YES_IF(g_rand_double(random) < tags->weight);
     }

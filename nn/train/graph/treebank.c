@@ -130,8 +130,8 @@ static SvLabels label_token(Tree tree, int token) {
   SvLabels labels = {0};
   SvPartOfSpeech pos = part_of_speech(tree, token);
   labels.of[SV_TAG_POS] = SV_CLASS(pos);
-  /* Whether an order in an e-mail is a step is nobody's to say. */
-  if (!strstr(tree.tokens[token].columns[FEATURES], "Mood=Imp"))
+  /* Whether an order in an e-mail, or a "to do" of any kind, is a step is nobody's to say. */
+  if (pos != SV_POS_VERB || !is(tree, token, XPOS, "VB"))
     labels.of[SV_TAG_ACTION] = SV_CLASS(SV_ACTION_NONE);
   int phrase = find_phrase(tree, token),
       verb = phrase == NO_TOKEN ? NO_TOKEN : tree.tokens[phrase].head;
