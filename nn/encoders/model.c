@@ -1,5 +1,7 @@
 #include "nn/encoders/model.h"
 
+#include "nn/base/parse_json.h"
+
 #define MAX_SIZE (1 << 20)
 
 GBytes *sv_model_read(const char *folder, const char *file, GError **error) {
@@ -18,10 +20,7 @@ JsonObject *sv_model_read_json(const char *folder, const char *file, GError **er
     return NULL;
   gsize size;
   const char *text = g_bytes_get_data(bytes, &size);
-  g_autoptr(JsonParser) parser = json_parser_new();
-  JsonNode *root = size > 0 && json_parser_load_from_data(parser, text, (gssize)size, NULL)
-                       ? json_parser_get_root(parser)
-                       : NULL;
+  g_autoptr(JsonNode) root = sv_json_parse(text, (gssize)size, NULL);
   if (root && JSON_NODE_HOLDS_OBJECT(root))
     return json_node_dup_object(root);
   sv_fail(error, SV_ERROR_MODEL, "%s/%s: is not a JSON object; copy the model's files there again",

@@ -99,7 +99,7 @@ static void assert_decoded(const SvWhisper *whisper, SvRun *run, SvTensor *encod
     for (int i = 0; i < kept; i++)
       actual[i] = scores[i * TOKEN_STRIDE];
     sv_test_assert_close("scores", actual, expected + step * kept, kept,
-                         precision == SV_PRECISION_F32 ? 0.01 : 0.15);
+                         precision == SV_PRECISION_F32 ? 1e-3 : 0.15);
   }
 }
 

@@ -44,6 +44,7 @@ static GPtrArray *finish(Fixture *fixture, gint64 from, gint64 end) {
       marked = record->end;
     } else {
       g_assert_cmpint(record->start, >=, marked);
+      g_assert_cmpint(record->end, <=, end * SV_SECOND);
       g_ptr_array_add(slices, sv_record_ref(record));
     }
   }

@@ -34,7 +34,8 @@ float sv_attention_focus(const float *attention, int rows) {
 }
 
 /* Extends the best paths by a token. best[r] is the score of those that end before row r. */
-static void add_token(const float *attention, int rows, float pause_cost, float *best, guint8 *moves) {
+static void add_token(const float *attention, int rows, float pause_cost, float *best,
+                      guint8 *moves) {
   float inside = -INFINITY, finished = -INFINITY, threshold = sqrtf(LEAST_ATTENTION);
   for (int row = 0; row < rows; row++) {
     moves[row] = inside > best[row] ? CONTINUES : 0;
@@ -74,7 +75,8 @@ void sv_transcript_align(SvTranscript *transcript, const SvVocabulary *vocabular
       transcript->count = i;
       break;
     }
-    gboolean goes_on = i + 1 < transcript->count && is_spoken(vocabulary, transcript->tokens[i + 1].id);
+    gboolean goes_on =
+        i + 1 < transcript->count && is_spoken(vocabulary, transcript->tokens[i + 1].id);
     add_token(attention + i * rows, rows, goes_on ? PAUSE_COST : 0, best, moves + i * rows);
   }
   for (int i = transcript->count - 1, limit = rows; i >= 0; i--)

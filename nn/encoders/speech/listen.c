@@ -84,11 +84,13 @@ static gboolean queue_if_unfinished(Stretch *stretch, Span span, const SvTranscr
   int first_time = stretch->listener->whisper->vocabulary.settings.first_time;
   int end = words[count - 1].end;
   /* A long rest needs no lead-in. */
-  if (count <= LEAD_IN_WORDS || span.end - end > LONGEST_UNFINISHED || last[0].id < first_time || last[-1].id < first_time ||
+  if (count <= LEAD_IN_WORDS || span.end - end > LONGEST_UNFINISHED || last[0].id < first_time ||
+      last[-1].id < first_time ||
       sv_voice_count_active(stretch->frames + end, span.end - end) < LEAST_UNFINISHED)
     return FALSE;
   const SvHeardWord *lead_in = &words[count - LEAD_IN_WORDS];
-  Span rest = {pause_between(stretch, lead_in[-1].end, lead_in->start), span.end, span.round + 1, end};
+  Span rest = {pause_between(stretch, lead_in[-1].end, lead_in->start), span.end, span.round + 1,
+               end};
   g_array_append_val(stretch->spans, rest);
   return TRUE;
 }
@@ -102,7 +104,8 @@ static guint take_words(Stretch *stretch, Span span, const SvTranscript *transcr
                                        g_array_index(words, SvHeardWord, first).end <
                                    2 * span.known_until)
     g_array_remove_index(words, first);
-  if (span.round > 0 && transcript->no_speech > SV_DOUBT && words->len - first < LEAST_RECOVERED_WORDS)
+  if (span.round > 0 && transcript->no_speech > SV_DOUBT &&
+      words->len - first < LEAST_RECOVERED_WORDS)
     g_array_set_size(words, first);
   return words->len - first;
 }
@@ -120,11 +123,22 @@ static void take_transcript(Stretch *stretch, Span span, const SvTranscript *tra
   }
   count_language(stretch->listener, transcript->language, count);
 
-  const SvHeardWord *words = &g_array_index(stretch->words, SvHeardWord, stretch->words->len - count);
+  const SvHeardWord *words =
+      &g_array_index(stretch->words, SvHeardWord, stretch->words->len - count);
   for (int i = span.known_until > 0; i < count; i++)
     queue_if_missed(stretch, span, i > 0 ? &words[i - 1] : NULL, &words[i]);
   if (!queue_if_unfinished(stretch, span, transcript, words, count))
     queue_if_missed(stretch, span, &words[count - 1], NULL);
+}
+
+/* The short context makes Whisper a little less sure, which matters where it is unsure anyway. */
+static gboolean settle_doubt(const SvListener *listener, SvRun *run, const SvAudioWindow *window,
+                             SvTranscript *transcript, GError **error) {
+  SvDecodeOptions thorough = listener->decoding;
+  if (thorough.whole_context || listener->hurried || !sv_transcript_is_uncertain(transcript))
+    return TRUE;
+  thorough.whole_context = TRUE;
+  return sv_whisper_decode(listener->whisper, run, window, 1, &thorough, transcript, error);
 }
 
 static gboolean decode_spans(Stretch *stretch, SvRun *run, GError **error) {
@@ -140,8 +154,12 @@ static gboolean decode_spans(Stretch *stretch, SvRun *run, GError **error) {
     if (!sv_whisper_decode(listener->whisper, run, windows, count, &listener->decoding, transcripts,
                            error))
       return FALSE;
-    for (int i = 0; i < count; i++)
-      take_transcript(stretch, g_array_index(stretch->spans, Span, done++), &transcripts[i]);
+    for (int i = 0; i < count; i++) {
+      Span span = g_array_index(stretch->spans, Span, done++);
+      if (span.round == 0 && !settle_doubt(listener, run, &windows[i], &transcripts[i], error))
+        return FALSE;
+      take_transcript(stretch, span, &transcripts[i]);
+    }
   }
   return TRUE;
 }

@@ -9,6 +9,7 @@ struct SvSoundTrack {
   SvMel *mel;
   SvTime slice_duration;
   GPtrArray *records; /* the caller's, during a call */
+  SvTime end;         /* no record of this call reaches further */
 
   gboolean started;
   SvTime marked; /* marks reach up to here */
@@ -24,16 +25,17 @@ char *sv_sound_track_identity(const SvEncoderOptions *options) {
 }
 
 static void end_slice(SvSoundTrack *track) {
-  if (track->heard) {
+  SvTime start = track->slice * track->slice_duration;
+  if (track->heard && start < track->end) {
     float levels[SV_SOUND_PARTS][SV_SOUND_BANDS];
     for (int part = 0; part < SV_SOUND_PARTS; part++)
       for (int band = 0; band < SV_SOUND_BANDS; band++) {
         float power = track->sums[part][band] / (float)MAX(track->counts[part], 1);
         levels[part][band] = (log10f(fmaxf(power, SILENT_POWER)) + 4) / 4;
       }
-    SvTime start = track->slice * track->slice_duration;
-    g_ptr_array_add(track->records, sv_record_new_sound(start, start + track->slice_duration,
-                                                        levels[0], SV_SOUND_PARTS, SV_SOUND_BANDS));
+    SvTime end = MIN(start + track->slice_duration, track->end);
+    g_ptr_array_add(track->records,
+                    sv_record_new_sound(start, end, levels[0], SV_SOUND_PARTS, SV_SOUND_BANDS));
   }
   track->heard = FALSE;
   memset(track->sums, 0, sizeof track->sums);
@@ -82,6 +84,7 @@ static void mark(SvSoundTrack *track, SvTime end) {
 gboolean sv_sound_track_add(SvSoundTrack *track, const float *samples, gsize count, SvTime time,
                             GPtrArray *records, GError **error) {
   track->records = records;
+  track->end = G_MAXINT64;
   if (!track->started)
     track->marked = MAX(time, 0) / track->slice_duration * track->slice_duration;
   track->started = TRUE;
@@ -95,6 +98,7 @@ gboolean sv_sound_track_add(SvSoundTrack *track, const float *samples, gsize cou
 gboolean sv_sound_track_finish(SvSoundTrack *track, SvTime end, GPtrArray *records,
                                GError **error) {
   track->records = records;
+  track->end = end;
   if (!sv_mel_finish(track->mel, error))
     return FALSE;
   end_slice(track);

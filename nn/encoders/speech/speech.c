@@ -212,6 +212,7 @@ SvSpeech *sv_speech_new(const SvEncoderOptions *options, GError **error) {
   speech->settings = settings;
   speech->listener.decoding =
       (SvDecodeOptions){language, detect, !options->keep_language, options->exhaustive};
+  speech->listener.hurried = options->live;
   speech->mel = sv_mel_new(SV_SPEECH_BANDS, add_frame, speech);
   speech->frames = g_array_new(FALSE, FALSE, sizeof(SvSpeechFrame));
   speech->words = new_words();

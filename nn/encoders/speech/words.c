@@ -76,12 +76,20 @@ static gboolean is_invented(const SvTranscript *transcript, int first, int last)
   return mean.focus < (doubtful ? CLEAR_FOCUS : SV_LEAST_FOCUS);
 }
 
-gboolean sv_transcript_is_ambiguous(const SvTranscript *transcript, const SvVocabulary *vocabulary) {
+gboolean sv_transcript_is_ambiguous(const SvTranscript *transcript,
+                                    const SvVocabulary *vocabulary) {
   if (transcript->count < 2 || transcript->translated ||
       sv_piece_opens_description(vocabulary->pieces[transcript->tokens[1].id]))
     return FALSE;
   SvToken mean = mean_of(transcript->tokens, transcript->count);
-  return transcript->no_speech > SV_DOUBT && mean.log_probability > LIKELY && mean.focus < CLEAR_FOCUS;
+  return transcript->no_speech > SV_DOUBT && mean.log_probability > LIKELY &&
+         mean.focus < CLEAR_FOCUS;
+}
+
+gboolean sv_transcript_is_uncertain(const SvTranscript *transcript) {
+  SvToken mean = mean_of(transcript->tokens, transcript->count);
+  return transcript->no_speech > SV_DOUBT && mean.log_probability < LIKELY &&
+         mean.focus >= SV_LEAST_FOCUS;
 }
 
 static void add_segment(const Reader *reader, int first, int last) {
