@@ -1,5 +1,6 @@
 #include "nn/train/moments/annotations.h"
 
+#include "nn/base/parse_json.h"
 #include "nn/timeline/textfile.h"
 
 #include <string.h>
@@ -95,7 +96,7 @@ typedef struct {
 
 static gboolean read_json_line(char *line, const char *place, void *data, GError **error) {
   const Rows *rows = data;
-  g_autoptr(JsonNode) row = json_from_string(line, NULL);
+  g_autoptr(JsonNode) row = sv_json_parse(line, strlen(line), NULL);
   if (!node_object(row))
     return sv_fail(error, SV_ERROR_INPUT, "not a JSON object; write one on each line");
   return rows->read(node_object(row), place, rows->data, error);
@@ -286,12 +287,12 @@ static gboolean read_authors_rows(JsonArray *rows, const char *path, GPtrArray *
 
 static gboolean read_document(const char *text, const char *path, SvPurpose purpose,
                               GPtrArray *annotations, GError **error) {
-  g_autoptr(JsonParser) parser = json_parser_new_immutable();
-  if (!json_parser_load_from_data(parser, text, -1, error)) {
-    g_prefix_error(error, "%s is not valid JSON; mend it at ", path);
+  g_autoptr(JsonNode) document = sv_json_parse(text, strlen(text), error);
+  if (!document) {
+    g_prefix_error(error, "%s is not valid JSON; mend it: ", path);
     return FALSE;
   }
-  JsonObject *root = node_object(json_parser_get_root(parser));
+  JsonObject *root = node_object(document);
   JsonArray *rows = sv_node_array(member(root, "annotations"));
   JsonObject *database = node_object(member(root, "database"));
   if (rows || !root)
