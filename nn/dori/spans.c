@@ -4,6 +4,7 @@
 #define MAX_PAIRS 768
 #define MAX_CANDIDATES 192
 #define LEAST_LOG_WEIGHT (-9.0F) /* below the likeliest pair's */
+#define VALLEY_WEIGHT 1.5F
 #define LEAST_MASS 0.01F
 #define CERTAIN_LOGIT 20.0F
 
@@ -35,19 +36,38 @@ static GArray *likeliest_steps(const float *log_probabilities, int count) {
   return steps;
 }
 
-/* The start and the end are predicted apart. The prior on the length keeps the start of one
- * occurrence from being paired with the end of another. */
-static GArray *likeliest_pairs(GArray *starts, GArray *ends, float typical_steps) {
+/* For each end from `first` on, how far the logarithm of being inside dips between the two. */
+static void measure_valleys(const float *log_inside, int first, int count, float *depths) {
+  float lowest = INFINITY;
+  for (int t = first; t < count; t++) {
+    lowest = MIN(lowest, log_inside[t]);
+    depths[t] = MIN(log_inside[first], log_inside[t]) - lowest;
+  }
+}
+
+/* The start and the end are predicted apart. A prior against long spans, and against those that
+ * cross a valley, keeps the start of one occurrence from being paired with the end of another. */
+static GArray *likeliest_pairs(const SvPrediction *prediction, GArray *starts, GArray *ends,
+                               float typical_steps) {
+  int count = prediction->step_count;
+  g_autofree float *log_inside = g_new0(float, count);
+  g_autofree float *valleys = g_new(float, count);
+  for (int t = 0; prediction->inside && t < count; t++)
+    log_inside[t] = logf(sv_sigmoid(MAX(prediction->inside[t], -CERTAIN_LOGIT)));
   GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
   float best = -INFINITY, total = 0;
   for (guint i = 0; i < starts->len; i++) {
+    Pair start = g_array_index(starts, Pair, i);
+    measure_valleys(log_inside, (int)start.start, count, valleys);
     for (guint j = 0; j < ends->len; j++) {
-      Pair start = g_array_index(starts, Pair, i), end = g_array_index(ends, Pair, j);
-      float weight = start.weight + end.weight - (end.end - start.start) / typical_steps;
-      if (end.end <= start.start || !(weight > best + LEAST_LOG_WEIGHT))
+      Pair end = g_array_index(ends, Pair, j);
+      if (end.end <= start.start)
         continue;
+      float weight = start.weight + end.weight - (end.end - start.start) / typical_steps -
+                     VALLEY_WEIGHT * valleys[(int)end.start];
       best = MAX(best, weight);
-      g_array_append_val(pairs, ((Pair){start.start, end.end, weight}));
+      if (weight > best + LEAST_LOG_WEIGHT)
+        g_array_append_val(pairs, ((Pair){start.start, end.end, weight}));
     }
   }
   keep_heaviest(pairs, MAX_PAIRS);
@@ -61,13 +81,15 @@ static GArray *likeliest_pairs(GArray *starts, GArray *ends, float typical_steps
   return pairs;
 }
 
+/* Of the square, which prefers one close fit to a span that hedges between two. */
 SV_VECTORISED static float expected_iou(Pair span, const Pair *pairs, int count) {
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (int i = 0; i < count; i++) {
     float shared = MIN(span.end, pairs[i].end) - MAX(span.start, pairs[i].start);
     float either = MAX(span.end, pairs[i].end) - MIN(span.start, pairs[i].start);
-    sum += pairs[i].weight * MAX(shared, 0) / either;
+    float iou = MAX(shared, 0) / either;
+    sum += pairs[i].weight * iou * iou;
   }
   return sum;
 }
@@ -103,7 +125,7 @@ void sv_prediction_decode(SvPrediction *prediction, const SvDoriConfig *config) 
     prediction->spans[prediction->span_count++] = (SvRankedSpan){span, 1};
     return;
   }
-  g_autoptr(GArray) pairs = likeliest_pairs(starts, ends, config->typical_steps);
+  g_autoptr(GArray) pairs = likeliest_pairs(prediction, starts, ends, config->typical_steps);
   while (pairs->len && prediction->span_count < SV_MAX_SPANS) {
     SvRankedSpan span = take_best(pairs);
     if (span.mass < LEAST_MASS)
