@@ -65,7 +65,9 @@ static gboolean read_records(GBytes *bytes, SvTime start, SvTime end, Progress *
       break;
     gboolean all = start <= 0 && end == SV_TIME_END;
     if (all || !sv_record_is_outside(data + at, length, start, end)) {
-      g_autoptr(GBytes) stored = g_bytes_new_from_bytes(bytes, at, length);
+      /* A few records must not keep all of a file in memory. */
+      g_autoptr(GBytes) stored =
+          all ? g_bytes_new_from_bytes(bytes, at, length) : g_bytes_new(data + at, length);
       g_autoptr(SvRecord) record = sv_record_from_bytes(stored, &cause);
       if (!record || !check_record(progress, record, &cause))
         return fail_at(progress, cause, error);

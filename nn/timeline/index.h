@@ -11,8 +11,8 @@
  * records before the damage. A file that ends before its tracks do is SV_ERROR_DAMAGED too. */
 gboolean sv_index_load(const char *path, SvTimeline *timeline, GError **error);
 
-/* Appends the records of an index in memory (SvRecord), also those before a failure. They share its
- * bytes. Of those with vectors, only the ones that overlap start to end are read and checked. */
+/* Appends the records of an index in memory (SvRecord), also those before a failure.
+ * Of those with vectors, only the ones that overlap start to end are read and checked. */
 gboolean sv_index_parse(GBytes *bytes, SvTime start, SvTime end, GPtrArray *records,
                         GError **error);
 
