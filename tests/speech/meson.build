@@ -4,3 +4,5 @@ c_tests += {'name': 'speech/downloads', 'sources': files('../../cli/download.c')
 c_tests += {'name': 'speech/parity', 'sources': files('audio.c'), 'suite': 'slow'}
 c_tests += {'name': 'speech/recognition', 'sources': files('audio.c'), 'suite': 'slow'}
 c_tests += {'name': 'speech/sound', 'sources': files('audio.c')}
+c_tests += {'name': 'speech/transcribe', 'sources': files('audio.c'), 'depends': svgraph_command, 'suite': 'slow'}
+c_tests += {'name': 'speech/words'}
