@@ -28,27 +28,29 @@ static SvExit run_command(const SvCommand *command, int argc, char **argv,
                           GCancellable *cancellable) {
   g_autoptr(GArray) entries = sv_options_entries(command->entries, command->groups);
   g_auto(GStrv) arguments = NULL;
+  gboolean help = FALSE;
   const GOptionEntry rest[] = {
-      {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments, NULL, command->arguments},
+      {"help", 'h', 0, G_OPTION_ARG_NONE, &help},
+      {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments},
       G_OPTION_ENTRY_NULL};
-  g_autofree char *name = g_strconcat("svgraph ", command->name, NULL);
-  g_set_prgname(name);
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-  g_option_context_set_summary(context, command->summary);
-  g_autofree char *usage = sv_help_wrap(command->usage);
-  g_option_context_set_description(context, usage);
+  g_option_context_set_help_enabled(context, FALSE);
   g_option_context_add_main_entries(context, (GOptionEntry *)entries->data, NULL);
   g_option_context_add_main_entries(context, rest, NULL);
 
   g_autoptr(GError) error = NULL;
   if (!g_option_context_parse(context, &argc, &argv, &error))
-    return sv_complain("%s; see \"%s --help\"", error->message, name);
+    return sv_complain("%s; see \"svgraph %s --help\"", error->message, command->name);
+  if (help) {
+    sv_help_print_command(command);
+    return SV_EXIT_OK;
+  }
   if (!arguments)
     arguments = g_new0(char *, 1);
   int count = (int)g_strv_length(arguments);
+  g_autofree char *synopsis = sv_help_synopsis(command);
   if (count < command->min_arguments || count > command->max_arguments)
-    return sv_complain("usage: %s [OPTION...] %s; see \"%s --help\"", name, command->arguments,
-                       name);
+    return sv_complain("usage: %s; see \"svgraph %s --help\"", synopsis, command->name);
   SvOptions options;
   if (!sv_options_finish(&options, entries, command->groups, &error))
     return sv_report_error(error);
@@ -101,6 +103,7 @@ static SvExit dispatch(int argc, char **argv, GCancellable *cancellable) {
 int main(int argc, char **argv) {
   /* Arguments and output are UTF-8, and numbers have a decimal point, in every locale. */
   setlocale(LC_CTYPE, "C.UTF-8");
+  g_set_prgname("svgraph");
   for (gsize i = 0, count = 0; i < G_N_ELEMENTS(declared); i++)
     if (declared[i])
       commands[count++] = declared[i];

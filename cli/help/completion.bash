@@ -16,7 +16,7 @@ _svgraph() {
   elif [[ $word == -* ]]; then
     offers=$("$program" $command --help | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p')
   elif [[ $option =~ ^--[a-z-]+$ ]]; then
-    offers=$("$program" $command --help | sed -nE "s/^  (-., )?$option=([^ ]*\|[^ ]*).*/\2/p" | tr '|' ' ')
+    offers=$("$program" $command --help | sed -nE "s/^  (-., )?$option ([^ ]*\|[^ ]*).*/\2/p" | tr '|' ' ')
   else
     offers=
   fi

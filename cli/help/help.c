@@ -1,6 +1,7 @@
 #include "cli/help/help.h"
 
 #define COLUMNS 80
+#define OPTION_COLUMNS 28
 
 #define PURPOSE "Turn narrated video into a graph of its steps, and find described moments."
 
@@ -29,21 +30,62 @@ static gboolean is_example(const char *line) {
   return g_str_has_prefix(line, "  ");
 }
 
+/* Prints words after a lead, which is padded to `indent`, as are the lines that follow. */
+static void print_wrapped(const char *lead, int indent, const char *text) {
+  if (*lead && (int)strlen(lead) + 2 > indent) {
+    sv_print("%s\n", lead);
+    lead = "";
+  }
+  do {
+    int room = COLUMNS - indent, length = (int)strlen(text);
+    const char *space = length > room ? g_strrstr_len(text, room + 1, " ") : NULL;
+    length = space ? (int)(space - text) : length;
+    sv_print("%-*s%.*s\n", indent, lead, length, text);
+    text += length + (space != NULL);
+    lead = "";
+  } while (*text);
+}
+
 /* Lines that are not examples join into paragraphs, which are broken anew. */
-char *sv_help_wrap(const char *text) {
+static void print_usage(const char *text) {
   g_autoptr(GRegex) soft_break = g_regex_new("^([^ \n].*)\n(?=[^ \n])", G_REGEX_MULTILINE, 0, NULL);
   g_autofree char *joined = g_regex_replace(soft_break, text, -1, 0, "\\1 ", 0, NULL);
   g_auto(GStrv) lines = g_strsplit(g_strchomp(joined), "\n", -1);
+  sv_print("\n");
   for (char **line = lines; *line; line++) {
-    for (char *rest = *line; !is_example(*line) && strlen(rest) > COLUMNS;) {
-      char *space = g_strrstr_len(rest, COLUMNS + 1, " ");
-      if (!space)
-        break;
-      *space = '\n';
-      rest = space + 1;
-    }
+    if (is_example(*line))
+      sv_print("%s\n", *line);
+    else
+      print_wrapped("", 0, *line);
   }
-  return g_strjoinv("\n", lines);
+}
+
+static char *option_names(const GOptionEntry *entry, const char *lead) {
+  GString *names = g_string_new(lead);
+  if (entry->short_name)
+    g_string_append_printf(names, "-%c, ", entry->short_name);
+  g_string_append_printf(names, "--%s", entry->long_name);
+  if (entry->arg_description)
+    g_string_append_printf(names, " %s", entry->arg_description);
+  return g_string_free(names, FALSE);
+}
+
+char *sv_help_synopsis(const SvCommand *command) {
+  return g_strchomp(g_strjoin(" ", "svgraph", command->name, "[OPTION...]", command->arguments, NULL));
+}
+
+void sv_help_print_command(const SvCommand *command) {
+  g_autofree char *synopsis = sv_help_synopsis(command);
+  sv_print("Usage:\n  %s\n\n%s.\n", synopsis, command->summary);
+  g_autoptr(GArray) entries = sv_options_entries(command->entries, command->groups);
+  if (entries->len)
+    sv_print("\nOptions, with defaults in brackets:\n");
+  for (guint i = 0; i < entries->len; i++) {
+    const GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
+    g_autofree char *names = option_names(entry, "  ");
+    print_wrapped(names, OPTION_COLUMNS, entry->description);
+  }
+  print_usage(command->usage);
 }
 
 void sv_help_print_overview(const SvCommand *const *commands, const char *prefix) {
@@ -52,9 +94,8 @@ void sv_help_print_overview(const SvCommand *const *commands, const char *prefix
   for (; *commands; commands++)
     if (g_str_has_prefix((*commands)->name, prefix))
       sv_print("  %-15s  %s\n", (*commands)->name, (*commands)->summary);
-  g_autofree char *rest = sv_help_wrap(general);
   if (!*prefix)
-    sv_print("\n%s\n", rest);
+    print_usage(general);
 }
 
 /* A line of text, or with `request` its argument. */
@@ -84,19 +125,13 @@ static void print_paragraphs(const char *text) {
 }
 
 static void print_option(const GOptionEntry *entry) {
-  g_autoptr(GString) names = g_string_new(NULL);
-  if (entry->short_name)
-    g_string_printf(names, "-%c, ", entry->short_name);
-  g_string_append_printf(names, "--%s", entry->long_name);
-  if (entry->arg_description)
-    g_string_append_printf(names, " %s", entry->arg_description);
-  print_roff(".TP\n.B ", names->str);
+  g_autofree char *names = option_names(entry, "");
+  print_roff(".TP\n.B ", names);
   print_roff("", entry->description);
 }
 
 static void print_command(const SvCommand *command) {
-  g_autofree char *usage =
-      g_strjoin(" ", "svgraph", command->name, "[OPTION...]", command->arguments, NULL);
+  g_autofree char *usage = sv_help_synopsis(command);
   print_roff(".SS ", usage);
   g_autofree char *summary = g_strconcat(command->summary, ".", NULL);
   print_roff("", summary);
@@ -112,7 +147,7 @@ static void print_command(const SvCommand *command) {
 }
 
 void sv_help_print_manual(const SvCommand *const *commands) {
-  sv_print(".TH SVGRAPH 1 \"\" \"gst-svgraph " SV_VERSION "\"\n.nh\n.ad l\n.SH NAME\n"
+  sv_print(".TH SVGRAPH 1 \"\" \"gst-svgraph " SV_VERSION "\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n"
            "svgraph \\- find the steps of narrated video, and described moments in it\n"
            ".SH SYNOPSIS\n.B svgraph\nCOMMAND [OPTION...] [ARGUMENT...]\n.SH DESCRIPTION\n" PURPOSE
            "\n");

@@ -11,5 +11,6 @@ void sv_help_print_overview(const SvCommand *const *commands, const char *prefix
 /* The manual page, in roff. */
 void sv_help_print_manual(const SvCommand *const *commands);
 
-/* A command's usage text, wrapped for a terminal. */
-char *sv_help_wrap(const char *text);
+/* A command's --help, and its usage line alone. */
+void sv_help_print_command(const SvCommand *command);
+char *sv_help_synopsis(const SvCommand *command);

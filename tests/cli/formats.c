@@ -1,8 +1,6 @@
 /* Each format is read back by a program that people use for it. */
 #include "cli/formats/formats.h"
-#include "tests/support/support.h"
-
-#include <glib/gstdio.h>
+#include "tests/cli/shell.h"
 
 #define AWKWARD "<b>&amp;&x; \"a\" \\N\\ *b* [c](d) --> é"
 
@@ -51,27 +49,18 @@ static SvGraph *awkward_graph(void) {
   return graph;
 }
 
-/* What a shell command prints about a file, "$1", with these contents, which it frees. */
+/* What a shell command prints about a file with these contents, which it frees. */
 static char *read_with(const char *command, char *contents) {
   g_assert_nonnull(contents);
-  g_autofree char *path = sv_test_write_file("graph", contents, -1);
+  g_free(sv_test_write_file("graph", contents, -1));
   g_free(contents);
-  g_auto(SvTestOutcome) outcome = sv_test_run("sh", "-c", command, "sh", path, NULL);
-  g_unlink(path);
-  g_assert_cmpstr(outcome.err, ==, "");
-  g_assert_cmpint(outcome.status, ==, 0);
-  return g_steal_pointer(&outcome.out);
+  return sv_test_shell("%s graph && rm graph", command);
 }
 
-#define PYTHON(code) "/usr/bin/python3 -X utf8 -c 'import sys; path = sys.argv[1]; " code "' \"$1\""
+#define PYTHON(code) "/usr/bin/python3 -X utf8 -c 'import sys; path = sys.argv[1]; " code "'"
 #define XML_TEXTS                                                                                  \
   "from xml.etree.ElementTree import parse; "                                                      \
   "print(*(t.text for t in parse(path).iterfind(\".//{*}text\")))"
-
-static void assert_contains(const char *text, const char *part) {
-  if (!strstr(text, part))
-    g_error("\"%s\" is not in: %s", part, text);
-}
 
 static void test_text_lists_steps_by_section(void) {
   g_autoptr(SvGraph) graph = awkward_graph();
@@ -93,8 +82,8 @@ static void test_markdown_keeps_words_as_text(void) {
   g_autofree char *awkward = g_markup_escape_text(AWKWARD, -1);
   g_autofree char *things = g_strdup_printf("<ul>\n<li>onion</li>\n<li>%s</li>\n</ul>", awkward);
   g_autofree char *last = g_strdup_printf("<ol start=\"3\">\n<li>1. %s (0:20)</li>", awkward);
-  assert_contains(html, things);
-  assert_contains(html, last);
+  sv_assert_contains(html, things);
+  sv_assert_contains(html, last);
 }
 
 static void test_networkx_reads_graphml(void) {
@@ -103,16 +92,16 @@ static void test_networkx_reads_graphml(void) {
       PYTHON("import networkx; g = networkx.read_graphml(path); "
              "print(g.is_directed(), len(g), g.nodes[\"n3\"][\"label\"], g.edges[\"n1\", \"n2\"])"),
       sv_format_graphml(graph));
-  assert_contains(read, "True 4 " AWKWARD " {'label': \"don't add\", 'step': 1,");
+  sv_assert_contains(read, "True 4 " AWKWARD " {'label': \"don't add\", 'step': 1,");
 }
 
 static void test_ffmpeg_reads_chapters(void) {
   g_autoptr(SvGraph) graph = awkward_graph();
   g_autofree char *cues =
-      read_with("ffprobe -v error -show_entries packet=pts_time,duration_time -of csv \"$1\"",
+      read_with("ffprobe -v error -show_entries packet=pts_time,duration_time -of csv",
                 sv_format_vtt(graph));
-  assert_contains(cues, "packet,0.000000,20.000000");
-  assert_contains(cues, "packet,20.000000,10.000000");
+  sv_assert_contains(cues, "packet,0.000000,20.000000");
+  sv_assert_contains(cues, "packet,20.000000,10.000000");
   g_autofree char *list = sv_format_chapters(graph);
   g_assert_cmpstr(list, ==, "0:00 dice the onion\n0:20 " AWKWARD "\n");
 }
@@ -120,8 +109,8 @@ static void test_ffmpeg_reads_chapters(void) {
 static void test_drawings_keep_words_as_text(void) {
   g_autoptr(SvGraph) graph = awkward_graph();
   g_autofree char *drawn = read_with(PYTHON(XML_TEXTS), sv_format_svg(graph, 0, NULL));
-  assert_contains(drawn, AWKWARD);
-  g_autofree char *svg = read_with("dot -Tsvg \"$1\"", sv_format_dot(graph, 0, NULL));
+  sv_assert_contains(drawn, AWKWARD);
+  g_autofree char *svg = read_with("dot -Tsvg", sv_format_dot(graph, 0, NULL));
   g_autofree char *drawn_by_dot = read_with(PYTHON(XML_TEXTS), g_steal_pointer(&svg));
   g_assert_cmpstr(drawn_by_dot, ==, drawn);
 }
@@ -142,7 +131,7 @@ static void test_merged_graph_tells_shared_from_particular(void) {
                   "2 inputs, merged\n\nIn all: salt\n\nOnly in a.srt: egg\n\n"
                   "Only in " AWKWARD ": rice\n");
   g_autofree char *drawn = read_with(PYTHON(XML_TEXTS), sv_format_svg(graph, 0, NULL));
-  assert_contains(drawn, "only in " AWKWARD);
+  sv_assert_contains(drawn, "only in " AWKWARD);
 }
 
 static void test_long_video_fits_a_laptop_screen(void) {
@@ -152,8 +141,8 @@ static void test_long_video_fits_a_laptop_screen(void) {
   for (int i = 0; i < 120; i += 15)
     add_section(graph, "sprinkle the olive oil", i, 15);
   g_autofree char *svg = sv_format_svg(graph, SV_DEFAULT_MAX_NODES, NULL);
-  assert_contains(svg, "78. flambé");
-  assert_contains(svg, "Only the weightiest part");
+  sv_assert_contains(svg, "78. flambé");
+  sv_assert_contains(svg, "Only the weightiest part");
   /* At this size, 14-point labels are at least 11 pixels high in a window of 1366 x 768. */
   g_assert_cmpfloat(g_ascii_strtod(strstr(svg, "width=\"") + 7, NULL), <=, 1366 * 14 / 11.0);
   g_assert_cmpfloat(g_ascii_strtod(strstr(svg, "height=\"") + 8, NULL), <=, 768 * 14 / 11.0);
@@ -164,10 +153,10 @@ static void test_silent_video_says_so(void) {
   graph->narrated = FALSE;
   add_node(graph, "cat", 1);
   g_autofree char *text = sv_format_text(graph);
-  assert_contains(text, "Nothing was said, so there are no steps.\n\nSeen: cat\n");
+  sv_assert_contains(text, "Nothing was said, so there are no steps.\n\nSeen: cat\n");
   g_autofree char *drawn = read_with(PYTHON(XML_TEXTS), sv_format_svg(graph, 0, NULL));
-  assert_contains(drawn, "Nothing was said");
-  assert_contains(drawn, "cat");
+  sv_assert_contains(drawn, "Nothing was said");
+  sv_assert_contains(drawn, "cat");
 }
 
 int main(int argc, char **argv) {

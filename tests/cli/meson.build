@@ -2,8 +2,11 @@
 cli_parts = declare_dependency(
   link_with: static_library('cli-parts', objects: svgraph_command.extract_all_objects(recursive: false)),
   dependencies: cli_deps)
+shell = declare_dependency(link_with: static_library('test-shell', 'shell.c', dependencies: nn_dep))
 
 c_tests += [
-  {'name': 'cli/formats', 'dependencies': cli_parts},
-  {'name': 'cli/clips', 'dependencies': cli_parts},
+  {'name': 'cli/formats', 'dependencies': [cli_parts, shell]},
+  {'name': 'cli/clips', 'dependencies': [cli_parts, shell]},
+  {'name': 'cli/command', 'dependencies': shell, 'depends': svgraph_command},
+  {'name': 'cli/pages', 'dependencies': shell, 'depends': svgraph_command},
 ]
