@@ -29,10 +29,9 @@ static SvExit run_command(const SvCommand *command, int argc, char **argv,
   g_autoptr(GArray) entries = sv_options_entries(command->entries, command->groups);
   g_auto(GStrv) arguments = NULL;
   gboolean help = FALSE;
-  const GOptionEntry rest[] = {
-      {"help", 'h', 0, G_OPTION_ARG_NONE, &help},
-      {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments},
-      G_OPTION_ENTRY_NULL};
+  const GOptionEntry rest[] = {{"help", 'h', 0, G_OPTION_ARG_NONE, &help},
+                               {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments},
+                               G_OPTION_ENTRY_NULL};
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
   g_option_context_set_help_enabled(context, FALSE);
   g_option_context_add_main_entries(context, (GOptionEntry *)entries->data, NULL);

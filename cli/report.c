@@ -61,12 +61,8 @@ static void add_picture(GString *json, const char *key, SvPlayer *player, SvTime
   sv_json_string(json, key, uri);
 }
 
-/* `video` is NULL if there is none. FALSE if it cannot be decoded. */
-static gboolean add_pictures(Report *report, GString *json, const SvGraph *graph,
-                             const char *video) {
+static void add_pictures(Report *report, GString *json, const SvGraph *graph, SvPlayer *player) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(SvPlayer) player =
-      video ? sv_player_open(video, FALSE, report->cancellable, &error) : NULL;
   add_picture(json, "poster", player, 0, graph->duration, &error);
   sv_json_begin_array(json, "thumbnails");
   for (guint i = 0; i < graph->steps->len; i++) {
@@ -78,7 +74,6 @@ static gboolean add_pictures(Report *report, GString *json, const SvGraph *graph
   sv_progress_end();
   if (error)
     report_failure(report, error);
-  return player != NULL;
 }
 
 static gboolean embed_copy(Report *report, const char *video, SvTime duration) {
@@ -116,6 +111,22 @@ static char *link_to(const char *video, const char *page) {
   return relative ? g_uri_escape_string(relative, "/", FALSE) : g_file_get_uri(file);
 }
 
+/* A video that cannot be decoded is reported, and still gets its steps and graph. */
+static void add_media(Report *report, GString *json, const char *input, const SvGraph *graph) {
+  const char *video = graph->input;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(SvPlayer) player = sv_input_is_media(input) || sv_page_can_play(input, video)
+                                   ? sv_player_open(video, FALSE, report->cancellable, &error)
+                                   : NULL;
+  if (error)
+    report_failure(report, error);
+  add_pictures(report, json, graph, player);
+  gboolean linked =
+      player && (link_videos || !embed_copy(report, video, MAX(player->duration, graph->duration)));
+  g_autofree char *source = linked ? link_to(video, report->page->path) : NULL;
+  sv_json_string(json, "source", source);
+}
+
 static gboolean add_video(const char *input, const SvTimeline *timeline, SvGrapher *grapher,
                           void *data, GError **error) {
   Report *report = data;
@@ -124,12 +135,7 @@ static gboolean add_video(const char *input, const SvTimeline *timeline, SvGraph
   g_autoptr(GString) json = sv_json_begin_line("video");
   if (!sv_page_add_video(json, graph, timeline, error))
     return FALSE;
-  const char *video =
-      sv_input_is_media(input) || sv_page_can_play(input, graph->input) ? graph->input : NULL;
-  gboolean playable = add_pictures(report, json, graph, video);
-  gboolean embedded = playable && !link_videos && embed_copy(report, video, graph->duration);
-  g_autofree char *source = playable && !embedded ? link_to(video, report->page->path) : NULL;
-  sv_json_string(json, "source", source);
+  add_media(report, json, input, graph);
   sv_json_end_object(json);
   write_json(report, "video", json->str);
   g_ptr_array_add(report->graphers, g_steal_pointer(&owned));

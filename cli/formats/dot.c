@@ -9,10 +9,10 @@
 
 #include <math.h>
 
-#define PANEL_DEPTH 4 /* the longest chain of edges in a panel */
-#define PANEL_EDGES 6
+#define PANEL_DEPTH 3 /* the longest chain of edges in a panel */
+#define PANEL_EDGES 8
 #define NODE_COLUMNS 14 /* where labels wrap */
-#define TITLE_COLUMNS 24
+#define TITLE_COLUMNS 44
 #define MAX_LABEL_CHARACTERS 80
 #define LEGEND_INPUTS 7
 

@@ -8,10 +8,10 @@
 #include <gvc.h>
 
 #define SCREEN_ASPECT 1.75
+#define HEIGHTS_TRIED 500
 #define GAP 8 /* points between pieces */
 
-#define STEPS_ACROSS "digraph { graph [rankdir=LR nodesep=0.1 ranksep=0.1]\n"
-#define STEPS_DOWN "digraph { graph [rankdir=TB nodesep=0.15 ranksep=0.15]\n"
+#define STEPS "digraph { graph [rankdir=LR nodesep=0.1 ranksep=0.1]\n"
 #define WORDS "graph { graph [layout=neato overlap=false sep=\"+6\" splines=true]\n"
 
 /* Creating a context loads plugins and fonts, so one serves the whole process. */
@@ -42,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Agraph_t, free_layout)
 
 typedef struct {
   Agraph_t *layout;
-  double size[2], corner[2]; /* x and y, in points, from the top left */
+  double width, height, x, y; /* in points, from the top left */
 } Piece;
 
 static void clear_piece(void *piece) {
@@ -58,60 +58,49 @@ static GArray *lay_out_pieces(const SvDot *dot, const char *opening, GError **er
     if (!layout)
       return NULL;
     boxf box = GD_bb(layout);
-    g_array_append_vals(pieces, &(Piece){layout, {box.UR.x - box.LL.x, box.UR.y - box.LL.y}}, 1);
+    g_array_append_vals(pieces, &(Piece){layout, box.UR.x - box.LL.x, box.UR.y - box.LL.y}, 1);
   }
   return g_steal_pointer(&pieces);
 }
 
-/* Places pieces one after another along an axis, like words in lines of this length. Returns the
- * height of the smallest screen that shows them all. */
-static double flow(GArray *pieces, int axis, double line_length) {
-  double at[2] = {0, 0}, extent[2] = {0, 0};
+/* Stacks the pieces in columns of this height, as in a newspaper. Returns the height of the
+ * smallest screen that shows them all. */
+static double stack(GArray *pieces, double column_height) {
+  double x = 0, y = 0, width = 0, height = 0;
   for (guint i = 0; i < pieces->len; i++) {
     Piece *piece = &g_array_index(pieces, Piece, i);
-    if (at[axis] > 0 && at[axis] + piece->size[axis] > line_length) {
-      at[axis] = 0;
-      at[!axis] = extent[!axis];
+    if (y > 0 && y + piece->height > column_height) {
+      x = width;
+      y = 0;
     }
-    for (int side = 0; side < 2; side++) {
-      piece->corner[side] = at[side];
-      extent[side] = MAX(extent[side], at[side] + piece->size[side] + GAP);
-    }
-    at[axis] += piece->size[axis] + GAP;
+    piece->x = x;
+    piece->y = y;
+    y += piece->height + GAP;
+    width = MAX(width, x + piece->width + GAP);
+    height = MAX(height, y);
   }
-  return MAX(extent[0] / SCREEN_ASPECT, extent[1]);
+  return MAX(width / SCREEN_ASPECT, height);
 }
 
-static double flow_best(GArray *pieces, int axis) {
-  double least = G_MAXDOUBLE, best_length = 0, length = 0;
-  for (guint i = 0; i < pieces->len; i++) {
-    length += g_array_index(pieces, Piece, i).size[axis] + GAP;
-    double screen = flow(pieces, axis, length);
+static void stack_to_fit_screen(GArray *pieces) {
+  double total = 0;
+  for (guint i = 0; i < pieces->len; i++)
+    total += g_array_index(pieces, Piece, i).height + GAP;
+  double least = G_MAXDOUBLE, best = total;
+  for (int i = HEIGHTS_TRIED; i > 0; i--) {
+    double column_height = total * i / HEIGHTS_TRIED, screen = stack(pieces, column_height);
     if (screen < least) {
       least = screen;
-      best_length = length;
+      best = column_height;
     }
   }
-  return flow(pieces, axis, best_length);
-}
-
-/* Steps run across panels that stand in columns, or down panels that stand in rows: whichever gives
- * the larger picture. */
-static GArray *arrange(const SvDot *dot, gboolean directed, GError **error) {
-  g_autoptr(GArray) across = lay_out_pieces(dot, directed ? STEPS_ACROSS : WORDS, error);
-  if (!across)
-    return NULL;
-  double screen = flow_best(across, 1);
-  if (!directed)
-    return g_steal_pointer(&across);
-  g_autoptr(GArray) down = lay_out_pieces(dot, STEPS_DOWN, error);
-  return !down || flow_best(down, 0) < screen ? g_steal_pointer(&down) : g_steal_pointer(&across);
+  stack(pieces, best);
 }
 
 static gboolean shift_point(const GMatchInfo *match, GString *out, void *data) {
   const Piece *piece = data;
   boxf box = GD_bb(piece->layout);
-  const double offset[] = {piece->corner[0] - box.LL.x, -piece->corner[1] - box.UR.y};
+  const double offset[] = {piece->x - box.LL.x, -piece->y - box.UR.y};
   for (int axis = 0; axis < 2; axis++) {
     g_autofree char *before = g_match_info_fetch(match, axis + 1);
     g_autofree char *after = sv_text_decimal(g_ascii_strtod(before, NULL) + offset[axis], 1);
@@ -156,9 +145,10 @@ static void append_piece(GString *out, Piece *piece) {
 
 char *sv_format_dot(const SvGraph *graph, int max_nodes, GError **error) {
   g_auto(SvDot) dot = sv_dot_make(graph, max_nodes);
-  g_autoptr(GArray) pieces = arrange(&dot, graph->directed, error);
+  g_autoptr(GArray) pieces = lay_out_pieces(&dot, graph->directed ? STEPS : WORDS, error);
   if (!pieces)
     return NULL;
+  stack_to_fit_screen(pieces);
   GString *out = g_string_new(NULL);
   g_string_printf(out, "%s svgraph {\n%sgraph [layout=nop2 pad=0.15 label=\"%s\"]\n",
                   graph->directed ? "digraph" : "graph", dot.style, dot.caption);

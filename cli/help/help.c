@@ -71,7 +71,8 @@ static char *option_names(const GOptionEntry *entry, const char *lead) {
 }
 
 char *sv_help_synopsis(const SvCommand *command) {
-  return g_strchomp(g_strjoin(" ", "svgraph", command->name, "[OPTION...]", command->arguments, NULL));
+  return g_strchomp(
+      g_strjoin(" ", "svgraph", command->name, "[OPTION...]", command->arguments, NULL));
 }
 
 void sv_help_print_command(const SvCommand *command) {

@@ -138,6 +138,8 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   if (!await_pause(player, error))
     return NULL;
   find_streams(player);
+  if (!gst_element_query_duration(player->pipeline, GST_FORMAT_TIME, &player->duration))
+    player->duration = 0;
   find_origin(player, player->video ? player->video : audio);
   return g_steal_pointer(&player);
 }

@@ -10,6 +10,7 @@ typedef struct {
   GCancellable *cancellable;
   GstElement *pipeline;
   GstAppSink *video, *audio; /* NULL for a stream that the input lacks */
+  SvTime duration;           /* 0 if unknown */
   SvTime origin;             /* the stream time that a player shows as 0: not 0 in MPEG-TS */
   int width, height;         /* of the first picture, upright and with square pixels */
 } SvPlayer;

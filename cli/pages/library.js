@@ -44,7 +44,7 @@ function curve(item, { start, end }) {
   svg.append(shape("rect", { x: start, width: end - start, height: 1 }));
   if (!curves.has(item.id)) curves.set(item.id, ask("api/relevance", { id: item.id, q: listing }));
   curves.get(item.id).then(({ step, values }) => {
-    const top = Math.max(0.05, values.reduce((most, value) => Math.max(most, value), 0));
+    const top = Math.max(0.25, values.reduce((most, value) => Math.max(most, value), 0));
     const points = values.map((value, i) => `${(i + 0.5) * step},${1 - (0.85 * value) / top}`);
     svg.append(shape("polygon", { points: `0,1 ${points.join(" ")} ${item.duration},1` }));
   }, (error) => say(error.message));

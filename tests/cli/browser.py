@@ -108,7 +108,9 @@ def use_library(page: Page, address: str) -> None:
     page.check_looks("search")
 
     page.browser.switch_to.active_element.send_keys(Keys.TAB, Keys.TAB, Keys.ENTER)
-    page.expect_playing(18, 27)
+    start = page.value("Number(new URLSearchParams(location.hash).get('start'))")
+    assert 0 < start < 28
+    page.expect_playing(start - 0.1, start + 0.1)
     page.wait("$('#curve polygon')")
     page.check_looks("moment")
     page.browser.back()

@@ -14,14 +14,17 @@ static void make_film(const char *name, const char *arguments) {
 
 static SvExit cut(const char *name, double start, double end, const char *folder_name) {
   g_autoptr(SvAnswer) answer = sv_answer_new("");
-  SvMoment moment = {sv_test_scratch_path(name), sv_time_from_seconds(start), sv_time_from_seconds(end)};
+  SvMoment moment = {sv_test_scratch_path(name), sv_time_from_seconds(start),
+                     sv_time_from_seconds(end)};
   g_array_append_val(answer->moments, moment);
   g_autofree char *folder = sv_test_scratch_path(folder_name);
   return sv_clips_write(answer, folder, NULL);
 }
 
 static void assert_streams(const char *name, const char *expected) {
-  sv_assert_prints(expected, "ffprobe -v error -show_entries stream=codec_name,width,height -of csv=p=0 %s", name);
+  sv_assert_prints(expected,
+                   "ffprobe -v error -show_entries stream=codec_name,width,height -of csv=p=0 %s",
+                   name);
 }
 
 static void assert_frames(const char *name, const char *pixel_format, const char *expected) {
@@ -38,9 +41,11 @@ static void test_clip_is_cut_on_the_frame(const void *container) {
   sv_assert_prints("", "mv 'frames/a #1 100%%!_0m02s-0m03s.mp4' clip.mp4");
   /* Matroska shows the pictures after the sound's 64 ms of priming. */
   assert_frames("clip.mp4", "yuv420p",
-                g_str_equal(container, "mkv") ? "24 25 26 27 28 29 30 31 32" : "25 26 27 28 29 30 31 32 33");
-  g_autofree char *tone = sv_test_shell("ffmpeg -i clip.mp4 -af silencedetect=d=0.1 -f null - 2>&1 | "
-                                        "grep -o -m1 'silence_end: [0-9.]*' | cut -d' ' -f2");
+                g_str_equal(container, "mkv") ? "24 25 26 27 28 29 30 31 32"
+                                              : "25 26 27 28 29 30 31 32 33");
+  g_autofree char *tone =
+      sv_test_shell("ffmpeg -i clip.mp4 -af silencedetect=d=0.1 -f null - 2>&1 | "
+                    "grep -o -m1 'silence_end: [0-9.]*' | cut -d' ' -f2");
   g_assert_cmpfloat_with_epsilon(g_ascii_strtod(tone, NULL), 0.5, 0.06);
 }
 
@@ -81,18 +86,16 @@ static void test_thumbnail_lies_within_its_stretch(void) {
   g_autofree char *film = sv_test_scratch_path("thumb.mp4");
   g_autoptr(SvPlayer) player = sv_player_open(film, FALSE, NULL, NULL);
   g_autoptr(GBytes) jpeg = sv_thumbnail(player, 3 * SV_SECOND, 3100 * SV_MILLISECOND, NULL);
-  g_free(sv_test_write_file("thumb.jpg", g_bytes_get_data(jpeg, NULL), (gssize)g_bytes_get_size(jpeg)));
+  g_free(sv_test_write_file("thumb.jpg", g_bytes_get_data(jpeg, NULL),
+                            (gssize)g_bytes_get_size(jpeg)));
   assert_frames("thumb.jpg", "yuvj420p", "30");
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_data_func("/clips/cut-on-the-frame/mp4", "mp4",
-                       test_clip_is_cut_on_the_frame);
-  g_test_add_data_func("/clips/cut-on-the-frame/mkv", "mkv",
-                       test_clip_is_cut_on_the_frame);
-  g_test_add_data_func("/clips/cut-on-the-frame/ts", "ts",
-                       test_clip_is_cut_on_the_frame);
+  g_test_add_data_func("/clips/cut-on-the-frame/mp4", "mp4", test_clip_is_cut_on_the_frame);
+  g_test_add_data_func("/clips/cut-on-the-frame/mkv", "mkv", test_clip_is_cut_on_the_frame);
+  g_test_add_data_func("/clips/cut-on-the-frame/ts", "ts", test_clip_is_cut_on_the_frame);
   g_test_add_func("/clips/never-replaces-a-file", test_clip_never_replaces_a_file);
   g_test_add_func("/clips/upright-with-square-pixels", test_clip_is_upright_with_square_pixels);
   g_test_add_func("/clips/ends-though-a-stream-is-short", test_clip_ends_though_a_stream_is_short);

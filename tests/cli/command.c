@@ -26,10 +26,11 @@ static void test_bad_input_does_not_stop_the_others(void) {
 }
 
 static void test_bad_model_is_named_once(void) {
-  g_free(assert_refused("svgraph graph --model gone.safetensors " NARRATION, "gone.safetensors", "--model"));
+  g_free(assert_refused("svgraph graph --model gone.safetensors " NARRATION, "gone.safetensors",
+                        "shipped"));
   g_free(assert_refused("head -c 999 \"$ROOT/models/graph.safetensors\" > cut.safetensors; "
                         "svgraph graph --model cut.safetensors " NARRATION,
-                        "cut.safetensors", "damaged"));
+                        "cut.safetensors", "shipped"));
   g_free(assert_refused("cp " NARRATION " copy.srt; "
                         "SVGRAPH_MODELS=nowhere svgraph graph --no-cache copy.srt " NARRATION,
                         "MiniLM", "svgraph models fetch"));
@@ -58,7 +59,8 @@ static void test_lost_output_is_an_error(void) {
 
 static void test_output_is_the_same_in_any_locale(void) {
   sv_assert_prints("-é ?[2J.srt (0:32)",
-                   "name=$'-é \\e[2J.srt'; cp " NARRATION " ./\"$name\"; for format in json svg; do "
+                   "name=$'-é \\e[2J.srt'; cp " NARRATION
+                   " ./\"$name\"; for format in json svg; do "
                    "cmp <(LC_ALL=C svgraph graph --format $format -- \"$name\") "
                    "<(LC_ALL=de_DE.UTF-8 svgraph graph --format $format -- \"$name\") || exit; "
                    "done 2> >(grep -v setlocale >&2); "
@@ -78,20 +80,23 @@ static void test_manual_has_every_option(void) {
 }
 
 static void test_completion_offers_commands_options_and_values(void) {
-  sv_assert_prints("graph\ngraph\n--merge\ngraphml\n--preset",
-                   "source \"$ROOT/cli/help/completion.bash\"; tab() { COMP_WORDS=(svgraph \"$@\"); "
-                   "COMP_CWORD=$#; _svgraph svgraph \"${@: -1}\" \"${COMP_WORDS[-2]}\"; "
-                   "echo \"${COMPREPLY[*]}\"; }; "
-                   "tab gr; tab eval g; tab graph --me; tab graph --format g; tab train graph --pres");
+  sv_assert_prints(
+      "graph\ngraph\n--merge\ngraphml\n--preset",
+      "source \"$ROOT/cli/help/completion.bash\"; tab() { COMP_WORDS=(svgraph \"$@\"); "
+      "COMP_CWORD=$#; _svgraph svgraph \"${@: -1}\" \"${COMP_WORDS[-2]}\"; "
+      "echo \"${COMPREPLY[*]}\"; }; "
+      "tab gr; tab eval g; tab graph --me; tab graph --format g; tab train graph --pres");
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_func("/command/bad-input-does-not-stop-the-others", test_bad_input_does_not_stop_the_others);
+  g_test_add_func("/command/bad-input-does-not-stop-the-others",
+                  test_bad_input_does_not_stop_the_others);
   g_test_add_func("/command/bad-model-is-named-once", test_bad_model_is_named_once);
   g_test_add_func("/command/wrong-usage-says-what-is-right", test_wrong_usage_says_what_is_right);
   g_test_add_func("/command/lost-output-is-an-error", test_lost_output_is_an_error);
-  g_test_add_func("/command/output-is-the-same-in-any-locale", test_output_is_the_same_in_any_locale);
+  g_test_add_func("/command/output-is-the-same-in-any-locale",
+                  test_output_is_the_same_in_any_locale);
   g_test_add_func("/command/manual-has-every-option", test_manual_has_every_option);
   g_test_add_func("/command/completion-offers-commands-options-and-values",
                   test_completion_offers_commands_options_and_values);

@@ -97,9 +97,8 @@ static void test_networkx_reads_graphml(void) {
 
 static void test_ffmpeg_reads_chapters(void) {
   g_autoptr(SvGraph) graph = awkward_graph();
-  g_autofree char *cues =
-      read_with("ffprobe -v error -show_entries packet=pts_time,duration_time -of csv",
-                sv_format_vtt(graph));
+  g_autofree char *cues = read_with(
+      "ffprobe -v error -show_entries packet=pts_time,duration_time -of csv", sv_format_vtt(graph));
   sv_assert_contains(cues, "packet,0.000000,20.000000");
   sv_assert_contains(cues, "packet,20.000000,10.000000");
   g_autofree char *list = sv_format_chapters(graph);

@@ -20,7 +20,8 @@ static void start_server(void) {
   g_autofree char *command = g_test_build_filename(G_TEST_BUILT, "..", "cli", "svgraph", NULL);
   g_autofree char *films = sv_test_scratch_path("films");
   g_autofree char *cache = sv_test_scratch_path("cache");
-  g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
+  g_autoptr(GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
   g_subprocess_launcher_setenv(launcher, "XDG_CACHE_HOME", cache, TRUE);
   /* setpriv ends the server if this test aborts. */
   server = g_subprocess_launcher_spawn(launcher, NULL, "setpriv", "--pdeathsig", "TERM", command,
@@ -28,8 +29,8 @@ static void start_server(void) {
   g_autoptr(GDataInputStream) out = g_data_input_stream_new(g_subprocess_get_stdout_pipe(server));
   address = g_data_input_stream_read_line(out, NULL, NULL, NULL);
   g_assert_true(g_str_has_prefix(address, "http://127.0.0.1:"));
-  sv_assert_prints("", "while " CURL "%sapi/library | grep -q '\"indexing\":true'; do sleep 0.2; done",
-                   address);
+  sv_assert_prints(
+      "", "while " CURL "%sapi/library | grep -q '\"indexing\":true'; do sleep 0.2; done", address);
 }
 
 static void stop_server(void) {
@@ -42,7 +43,8 @@ static void stop_server(void) {
 static void test_server_answers_only_its_own_page(void) {
   sv_assert_prints("200 200 403 403 403 403 405",
                    "a=%sapi/library; " STATUS "$a; " STATUS "-H 'Host: localhost:9' $a; " STATUS
-                   "-H 'Host: example.test' $a; " STATUS "-H 'Host: localhost.example.test' $a; " STATUS
+                   "-H 'Host: example.test' $a; " STATUS
+                   "-H 'Host: localhost.example.test' $a; " STATUS
                    "-H 'Host: example.test' ${a%%api*}; " STATUS
                    "-H 'Sec-Fetch-Site: cross-site' $a; " STATUS "-d x $a",
                    address);
@@ -58,7 +60,8 @@ static void test_server_gives_only_indexed_videos(void) {
 static void test_server_supports_ranges(void) {
   sv_assert_prints("206 416",
                    "set -e; a=%smedia?id=0; f=$ROOT/examples/espresso.mp4; " CURL
-                   "$a | cmp - \"$f\"; " CURL "-r 10-19 $a | cmp - <(head -c 20 \"$f\" | tail -c 10); " CURL
+                   "$a | cmp - \"$f\"; " CURL
+                   "-r 10-19 $a | cmp - <(head -c 20 \"$f\" | tail -c 10); " CURL
                    "-r -5 $a | cmp - <(tail -c 5 \"$f\"); " CURL
                    "-r 9-99999999 $a | cmp - <(tail -c +10 \"$f\"); " STATUS "-r 0- $a; " STATUS
                    "-r 99999999- $a",
@@ -66,14 +69,16 @@ static void test_server_supports_ranges(void) {
 }
 
 static void test_moment_can_be_downloaded(void) {
-  sv_assert_prints("h264,2.000000",
-                   CURL "-o clip.mp4 '%sclip?id=0&start=8&end=10' && ffprobe -v error "
-                        "-select_streams v -show_entries stream=codec_name,duration -of csv=p=0 clip.mp4",
-                   address);
+  sv_assert_prints(
+      "h264,2.000000",
+      CURL "-o clip.mp4 '%sclip?id=0&start=8&end=10' && ffprobe -v error "
+           "-select_streams v -show_entries stream=codec_name,duration -of csv=p=0 clip.mp4",
+      address);
 }
 
 static void test_report_replaces_nothing_unasked(void) {
-  sv_assert_prints("report_2.html\nmine", "echo mine > report.html; svgraph report films/b.srt; cat report.html");
+  sv_assert_prints("report_2.html\nmine",
+                   "echo mine > report.html; svgraph report films/b.srt; cat report.html");
   g_auto(SvTestOutcome) refused = sv_test_bash("svgraph report -o films/notes.txt films/b.srt");
   g_assert_cmpint(refused.status, ==, 2);
   sv_assert_prints("secret", "cat films/notes.txt");

@@ -7,7 +7,8 @@
  * project's root as $ROOT. */
 SvTestOutcome sv_test_bash(const char *script);
 
-/* What a script prints, without space around it. It must succeed, with nothing on standard error. */
+/* What a script prints, without space around it. It must succeed, with nothing on standard error.
+ */
 char *sv_test_shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #define sv_assert_prints(expected, ...)                                                            \
