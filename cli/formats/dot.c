@@ -1,6 +1,6 @@
 /* One video's steps are a long, thin chain, which no screen fits. So they are drawn as panels, like
- * a comic strip: a panel holds a few steps of one section, and a thing that an earlier panel has
- * shown appears again with a dashed outline. */
+ * a comic strip: a panel holds a few steps that belong together, and a thing that an earlier panel
+ * has shown appears again with a dashed outline. */
 #include "cli/formats/dot.h"
 
 #include "cli/formats/formats.h"
@@ -155,6 +155,25 @@ static void open_panel(Writer *writer, const SvEdge *first, const SvSection *new
                                "style=\"rounded,filled\" color=\"#f0f2f5\"]\n");
 }
 
+static gboolean in_piece(const Writer *writer, int node) {
+  return writer->last_panel[writer->selection.boxes[node]] == writer->panel;
+}
+
+static gboolean touches_piece(const Writer *writer, const SvEdge *edge) {
+  return in_piece(writer, edge->source) || in_piece(writer, edge->target);
+}
+
+/* A short panel goes on into the next section if that works on the same thing. */
+static gboolean needs_panel(const Writer *writer, const SvEdge *edge, int edge_count,
+                            gboolean new_section) {
+  if (!writer->panel || edge_count == PANEL_EDGES)
+    return TRUE;
+  if (in_piece(writer, edge->source) &&
+      writer->depth[writer->selection.boxes[edge->source]] >= PANEL_DEPTH)
+    return TRUE;
+  return new_section && (edge_count > PANEL_EDGES / 2 || !touches_piece(writer, edge));
+}
+
 static void write_panels(Writer *writer) {
   const SvSection *current = NULL;
   int edge_count = 0;
@@ -163,10 +182,7 @@ static void write_panels(Writer *writer) {
       continue;
     const SvEdge *edge = &g_array_index(writer->graph->edges, SvEdge, id);
     const SvSection *section = section_of(writer->graph, edge->step);
-    int source = writer->selection.boxes[edge->source];
-    gboolean too_deep =
-        writer->last_panel[source] == writer->panel && writer->depth[source] >= PANEL_DEPTH;
-    if (!writer->panel || section != current || too_deep || edge_count == PANEL_EDGES) {
+    if (needs_panel(writer, edge, edge_count, section != current)) {
       open_panel(writer, edge, section != current ? section : NULL);
       edge_count = 0;
     }
@@ -208,12 +224,6 @@ static char *caption(const SvGraph *graph, const SvSelection *selection) {
   return g_strdup(selection->trimmed ? "Only the weightiest part of the graph is drawn." : "");
 }
 
-static gboolean touches_piece(const Writer *writer, int id) {
-  const SvEdge *edge = &g_array_index(writer->graph->edges, SvEdge, id);
-  return writer->last_panel[edge->source] == writer->panel ||
-         writer->last_panel[edge->target] == writer->panel;
-}
-
 /* For graphs that have no order in time: each connected part is a piece. */
 static void write_webs(Writer *writer) {
   int count = (int)writer->graph->edges->len;
@@ -224,7 +234,9 @@ static void write_webs(Writer *writer) {
     for (gboolean grew = TRUE; grew;) {
       grew = FALSE;
       for (int id = first; id < count; id++) {
-        if (writer->selection.edges[id] && (id == first || touches_piece(writer, id))) {
+        if (writer->selection.edges[id] &&
+            (id == first ||
+             touches_piece(writer, &g_array_index(writer->graph->edges, SvEdge, id)))) {
           write_edge(writer, id);
           grew = TRUE;
         }

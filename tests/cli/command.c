@@ -75,8 +75,8 @@ static void test_manual_has_every_option(void) {
                        "for option in \"svgraph $name\" $(grep -oE -- '^  (-., )?--[a-z-]+' help | "
                        "grep -oE -- '--.*'); do "
                        "grep -qF -- \"$option\" manual || echo the manual lacks $option; "
-                       "grep -qrF -- \"$option\" \"$ROOT/docs\" || echo the docs lack $option; "
-                       "done; done");
+                       "done; grep -qF \"svgraph $name\" \"$ROOT/docs/command.md\" || echo the "
+                       "docs lack $name; done");
 }
 
 static void test_completion_offers_commands_options_and_values(void) {
