@@ -11,3 +11,6 @@ if fs.exists('main.c')
   endif
   svgraph_command = executable('svgraph', cli_sources, dependencies: cli_deps, install: true)
 endif
+if fs.exists('help/meson.build')
+  subdir('help')
+endif

@@ -13,6 +13,8 @@ typedef struct {
   gboolean keep_language;   /* transcribe as spoken instead of translating into English */
   gboolean exhaustive;      /* encode every slice, even if its picture has not changed */
   gboolean live;            /* give results early instead of waiting for full batches */
+  const char *match_model; /* a CLIP-format model, by name or folder, to match pictures with text */
+  const char *projection; /* does that without one; NULL for the shipped file. Changes no record. */
 } SvEncoderOptions;
 
 static inline SvTime sv_encoder_slice_duration(const SvEncoderOptions *options) {
