@@ -193,7 +193,7 @@ static SvTensor *attend_to_cached_memory(const Pass *pass, SvColumns q) {
 static SvTensor *attend_to_memory(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
   SvRun *run = pass->run;
   SvColumns q = {project(run, with_positions(run, x, pass->input), layer->query), 0};
-  if (pass->states)
+  if (!pass->memory)
     return attend_to_cached_memory(pass, q);
   SvAttention shape = attention_shape(pass, pass->memory->segments, FALSE);
   SvColumns k = {project(run, pass->placed_memory, layer->key), 0};

@@ -23,7 +23,11 @@ def main() -> None:
 
     features = processor(audio, sampling_rate=16000, return_tensors="pt").input_features
     tokens = model.generate(
-        features, language="en", task="transcribe", return_timestamps=True, return_dict_in_generate=True,
+        features,
+        language="en",
+        task="transcribe",
+        return_timestamps=True,
+        return_dict_in_generate=True,
         force_unique_generate_call=True,
     ).sequences[0]
     output = model(features, decoder_input_ids=tokens[None, :-1])
@@ -36,7 +40,9 @@ def main() -> None:
         "pieces": torch.tensor(pieces).int(),
     }
     text = {"pieces": processor.tokenizer.decode(pieces)}
-    save_file({name: value.contiguous() for name, value in tensors.items()}, HERE / "reference.safetensors", text)
+    save_file(
+        {name: value.contiguous() for name, value in tensors.items()}, HERE / "reference.safetensors", text
+    )
     print(tokens, processor.decode(tokens, decode_with_timestamps=True))
 
 

@@ -16,9 +16,15 @@
 /* Fewer words from a second hearing count only if Whisper is sure that somebody speaks. */
 #define LEAST_RECOVERED_WORDS 4
 
+typedef enum {
+  FIRST,
+  HALF,   /* of a span whose transcript was of no use */
+  MISSED, /* by an earlier hearing */
+} Hearing;
+
 typedef struct {
   int start, end;
-  int round;       /* how many times it has been heard before */
+  Hearing hearing;
   int known_until; /* words before this are there already, and are heard only as a lead-in */
 } Span;
 
@@ -48,7 +54,7 @@ static int pause_between(const Stretch *stretch, int first, int last) {
 /* Queues what lies between two words of a span, either of which is NULL at its edge. */
 static void queue_if_missed(Stretch *stretch, Span span, const SvHeardWord *before,
                             const SvHeardWord *after) {
-  Span gap = {before ? before->end : span.start, after ? after->start : span.end, span.round + 1};
+  Span gap = {before ? before->end : span.start, after ? after->start : span.end, MISSED};
   if (gap.end - gap.start < LEAST_MISSED ||
       sv_voice_count_active(stretch->frames + gap.start, gap.end - gap.start) < LEAST_MISSED)
     return;
@@ -66,7 +72,7 @@ static gboolean queue_halves(Stretch *stretch, Span span) {
     return FALSE;
   int middle = sv_voice_find_pause(stretch->frames, stretch->count, span.start + third,
                                    span.end - third, PAUSE_WIDTH);
-  Span halves[] = {{span.start, middle, span.round + 1}, {middle, span.end, span.round + 1}};
+  Span halves[] = {{span.start, middle, HALF}, {middle, span.end, HALF}};
   g_array_append_vals(stretch->spans, halves, G_N_ELEMENTS(halves));
   return TRUE;
 }
@@ -89,8 +95,7 @@ static gboolean queue_if_unfinished(Stretch *stretch, Span span, const SvTranscr
       sv_voice_count_active(stretch->frames + end, span.end - end) < LEAST_UNFINISHED)
     return FALSE;
   const SvHeardWord *lead_in = &words[count - LEAD_IN_WORDS];
-  Span rest = {pause_between(stretch, lead_in[-1].end, lead_in->start), span.end, span.round + 1,
-               end};
+  Span rest = {pause_between(stretch, lead_in[-1].end, lead_in->start), span.end, MISSED, end};
   g_array_append_val(stretch->spans, rest);
   return TRUE;
 }
@@ -104,7 +109,7 @@ static guint take_words(Stretch *stretch, Span span, const SvTranscript *transcr
                                        g_array_index(words, SvHeardWord, first).end <
                                    2 * span.known_until)
     g_array_remove_index(words, first);
-  if (span.round > 0 && transcript->no_speech > SV_DOUBT &&
+  if (span.hearing == MISSED && transcript->no_speech > SV_DOUBT &&
       words->len - first < LEAST_RECOVERED_WORDS)
     g_array_set_size(words, first);
   return words->len - first;
@@ -117,7 +122,7 @@ static void take_transcript(Stretch *stretch, Span span, const SvTranscript *tra
   int count = (int)take_words(stretch, span, transcript);
   if (count == 0) {
     /* Whisper may give up on a window that starts with music, though it knows of speech later. */
-    if (span.round == 0 && transcript->no_speech < SV_DOUBT / 2)
+    if (span.hearing == FIRST && transcript->no_speech < SV_DOUBT / 2)
       queue_halves(stretch, span);
     return;
   }
@@ -156,7 +161,8 @@ static gboolean decode_spans(Stretch *stretch, SvRun *run, GError **error) {
       return FALSE;
     for (int i = 0; i < count; i++) {
       Span span = g_array_index(stretch->spans, Span, done++);
-      if (span.round == 0 && !settle_doubt(listener, run, &windows[i], &transcripts[i], error))
+      if (span.hearing == FIRST &&
+          !settle_doubt(listener, run, &windows[i], &transcripts[i], error))
         return FALSE;
       take_transcript(stretch, span, &transcripts[i]);
     }
