@@ -93,9 +93,7 @@ static SvGraphHead *continue_head(Job *job, GError **error) {
   }
   head->network.config = config;
   for (guint i = 0; i < job->documents->len; i++) {
-    SvDocument *document = job->documents->pdata[i];
-    if (!sv_graph_check_timeline(&config, document->timeline, error) ||
-        !sv_document_label_by_head(document, head, job->run, error))
+    if (!sv_document_label_by_head(job->documents->pdata[i], head, job->run, error))
       return NULL;
   }
   return g_steal_pointer(&head);

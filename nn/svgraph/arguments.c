@@ -25,8 +25,10 @@ static gboolean continues_noun_phrase(const SvPassage *passage, int index, int v
     return nominal || pos == SV_POS_DETERMINER;
   if (!sv_passage_runs_on(passage, index - 1))
     return FALSE;
-  if (before == SV_POS_NOUN)
-    return sv_passage_is(passage, index, "of") ||
+  if ((before == SV_POS_NUMBER && sv_passage_is(passage, index, "to or") && sv_passage_pos(passage, index + 1) == SV_POS_NUMBER) ||
+ (pos == SV_POS_NUMBER && sv_passage_is(passage, index - 1, "to or")))
+    return TRUE;
+  if (before == SV_POS_NOUN) return sv_passage_is(passage, index, "of") ||
            (pos == SV_POS_NOUN && tags->governor == verb && tags->role != SV_ROLE_DETAIL);
   return pos == SV_POS_NOUN && (before == SV_POS_ADJECTIVE || before == SV_POS_NUMBER);
 }
@@ -50,7 +52,7 @@ static SvSpan phrase_at(const SvPassage *passage, int from, int verb) {
 static gboolean cannot_end_phrase(const SvPassage *passage, int index) {
   return sv_passage_is(passage, index,
                        "a an the my our your their and or but of to with for from at into onto "
-                       "until till as like about if when that's it's is are you very") ||
+                       "until till before after while as like about if when that's it's is are you very") ||
          sv_word_is_filler(passage->tokens[index].lower);
 }
 
@@ -60,8 +62,13 @@ static void add_trimmed(const SvPassage *passage, GArray *spans, SvSpan span) {
     span.from++;
   while (span.to > span.from && cannot_end_phrase(passage, span.to - 1))
     span.to--;
-  if (span.to > span.from)
-    g_array_append_val(spans, span);
+  if (span.to == span.from)
+    return;
+  /* "ten minutes" says how long, even where an object would stand. */
+  if (span.role != SV_ROLE_PARTICLE && sv_passage_pos(passage, span.to - 2) == SV_POS_NUMBER &&
+      span.to - 2 >= span.from && sv_word_is_measure(passage->tokens[span.to - 1].lower))
+    span.role = SV_ROLE_DETAIL;
+  g_array_append_val(spans, span);
 }
 
 static gboolean can_bridge(const SvPassage *passage, int from, int to) {

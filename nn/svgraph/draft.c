@@ -5,6 +5,7 @@
 #include "nn/svgraph/things.h"
 
 #define PRONOUN_REACH (30 * SV_SECOND)
+#define SAME_BREATH (8 * SV_SECOND)
 
 typedef struct {
   const SvPassage *passage;
@@ -78,8 +79,11 @@ static gboolean pronoun_is_plain(const Draft *draft, int pronoun, const SvDiscou
   gboolean several = discourse->things[1] || sv_word_is_plural(first);
   if (sv_passage_is(draft->passage, pronoun, "them em him these those"))
     return several;
-  return sv_passage_is(draft->passage, pronoun, "it this that") && !several &&
-         !discourse->mixed_in && !sv_passage_is(draft->passage, pronoun + 1, "all");
+  /* After "add the salt", "stir it" means the whole; after "add the onion", "fry it" does not. */
+  gboolean means_whole = discourse->mixed_in && (draft->start - discourse->time > SAME_BREATH ||
+      !sv_word_in(draft->verb->str, "fry saute brown sear toast melt soften spread rub drag name"));
+  return sv_passage_is(draft->passage, pronoun, "it this that") && !several && !means_whole &&
+         !sv_passage_is(draft->passage, pronoun + 1, "all");
 }
 
 static void add_object(Draft *draft, SvSpan span, const SvDiscourse *discourse) {

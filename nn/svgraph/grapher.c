@@ -67,7 +67,8 @@ static void drop_steps_heard_before(GArray *steps, guint first_new) {
   }
 }
 
-static void add_reading(SvGrapher *grapher, const SvReading *reading) {
+static void add_reading(const SvRecord *sentence, const SvReading *reading, void *data) {
+ SvGrapher *grapher = data;
   if (!is_new_sentence(grapher, reading))
     return;
   g_auto(SvPassage) passage = {0};
@@ -99,7 +100,7 @@ gboolean sv_grapher_add(SvGrapher *grapher, const SvRecord *record, GError **err
   g_auto(SvReading) reading = {0};
   if (!sv_reading_from_bytes(&reading, record->nodes, error))
     return FALSE;
-  add_reading(grapher, &reading);
+  add_reading(record, &reading, grapher);
   return TRUE;
 }
 
@@ -185,19 +186,13 @@ SvGraph *sv_grapher_merge(SvGrapher *const *graphers, int count, gboolean direct
 
 SvGrapher *sv_grapher_from_timeline(SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
                                     GError **error) {
-  if (!sv_graph_check_timeline(&head->network.config, timeline, error))
-    return NULL;
+  
   g_autoptr(SvGrapher) grapher = sv_grapher_new();
   g_free(grapher->input);
   grapher->input = g_strdup(sv_timeline_source(timeline)->input);
   grapher->duration = sv_timeline_duration(timeline);
-  SvRecords sentences = sv_timeline_records(timeline, SV_TRACK_SPEECH);
-  for (int i = 0; i < sentences.count; i++) {
-    g_auto(SvReading) reading = {0};
-    if (!sv_reader_read(head, run, timeline, sentences.items[i], &reading, error))
-      return NULL;
-    add_reading(grapher, &reading);
-  }
+  if (!sv_reader_read_all(head, run, timeline, add_reading, grapher, error))
+ return NULL;
   SvRecords objects = sv_timeline_records(timeline, SV_TRACK_OBJECTS);
   for (int i = 0; i < objects.count; i++)
     sv_sightings_add(grapher->sightings, objects.items[i]);

@@ -30,7 +30,8 @@ static gboolean load_layers(SvGraphHead *head, const SvGraphConfig *config, GErr
 SvGraphHead *sv_graph_head_new(SvDevice *device, const SvGraphConfig *config, guint32 seed,
                                GError **error) {
   g_autoptr(SvGraphHead) head = g_atomic_rc_box_new0(SvGraphHead);
-  head->store = sv_store_new(device, seed);
+  head->device = device;
+ head->store = sv_store_new(device, seed);
   return load_layers(head, config, error) ? g_steal_pointer(&head) : NULL;
 }
 
@@ -56,7 +57,8 @@ static SvGraphHead *open_head(SvDevice *device, const char *path, SvStoreMode mo
                               GError **error) {
   g_autofree char *file_name = path && *path ? g_strdup(path) : sv_shipped_path(SHIPPED_HEAD);
   g_autoptr(SvGraphHead) head = g_atomic_rc_box_new0(SvGraphHead);
-  head->store = sv_store_open(device, file_name, mode, error);
+  head->device = device;
+ head->store = sv_store_open(device, file_name, mode, error);
   if (!head->store)
     return NULL;
   const SvSafetensors *file = sv_store_file(head->store);

@@ -5,7 +5,8 @@
 #include "nn/svgraph/tagger.h"
 
 struct SvGraphHead {
-  SvStore *store;
+  SvDevice *device;
+ SvStore *store;
   SvGraphNetwork network;
   SvTagger tagger;
   char *identity;

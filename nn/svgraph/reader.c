@@ -4,6 +4,8 @@
 
 #define LOOKAHEAD (3 * SV_SECOND)
 #define MARGIN_WORDS 14
+#define LANES 4
+#define BLOCK_SENTENCES 128
 
 int sv_reader_last_slice(const SvTimeline *timeline, const SvRecord *sentence) {
   return (int)((sentence->end + LOOKAHEAD) / sv_timeline_source(timeline)->slice_duration);
@@ -46,11 +48,7 @@ static void set_tag(SvNodeTags *tags, int word, SvTag tag, const float *scores, 
   case SV_TAG_TURN:
     tags->turn = expf(scores[1]);
     break;
-  case SV_TAG_SUMMARY:
-    tags->summary = expf(scores[1]);
-    break;
-  default:
-    tags->weight = expf(scores[1]);
+  case SV_TAG_KEYWORD: tags->weight = expf(scores[1]); break; default: break;
   }
 }
 
@@ -133,4 +131,58 @@ gboolean sv_reader_read(const SvGraphHead *head, SvRun *run, const SvTimeline *t
   reading->embeddings = g_memdup2(nodes + (passage + reading->first) * config->channels,
                                   sizeof(float) * reading->count * config->channels);
   return TRUE;
+}
+
+/* One sentence is too little work to share, so each lane takes whole ones, with a run of its own. */
+typedef struct {
+  const SvGraphHead *head;
+  const SvTimeline *timeline;
+  SvRecords sentences;
+  SvReading readings[BLOCK_SENTENCES];
+  SvRun *runs[LANES];
+  GError *errors[LANES];
+} Block;
+
+static void read_lane(int lane, void *data) {
+  Block *block = data;
+  for (int i = lane; i < block->sentences.count && !block->errors[lane]; i += LANES) {
+    if (!block->runs[lane])
+      block->runs[lane] = sv_run_new(block->head->device, &(SvRunOptions){.threads = 1});
+    sv_reader_read(block->head, block->runs[lane], block->timeline, block->sentences.items[i],
+                   &block->readings[i], &block->errors[lane]);
+  }
+}
+
+static gboolean read_block(Block *block, SvRun *run, GError **error) {
+  sv_run_parallel(run, LANES, read_lane, block);
+  for (int lane = 0; lane < LANES; lane++) {
+    if (block->errors[lane]) {
+      g_propagate_error(error, g_steal_pointer(&block->errors[lane]));
+      return FALSE;
+    }
+  }
+  return sv_run_check(run, error);
+}
+
+gboolean sv_reader_read_all(const SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
+                            void (*use)(const SvRecord *sentence, const SvReading *reading, void *data),
+                            void *data, GError **error) {
+  gboolean ok = sv_graph_check_timeline(&head->network.config, timeline, error);
+  SvRecords all = sv_timeline_records(timeline, SV_TRACK_SPEECH);
+  Block block = {head, timeline};
+  sv_run_reset(run);
+  for (int first = 0; ok && first < all.count; first += BLOCK_SENTENCES) {
+    block.sentences = (SvRecords){all.items + first, MIN(all.count - first, BLOCK_SENTENCES)};
+    ok = read_block(&block, run, error);
+    for (int i = 0; i < block.sentences.count; i++) {
+      if (ok)
+        use(block.sentences.items[i], &block.readings[i], data);
+      sv_reading_clear(&block.readings[i]);
+    }
+  }
+  for (int lane = 0; lane < LANES; lane++) {
+    g_clear_pointer(&block.runs[lane], sv_run_free);
+    g_clear_error(&block.errors[lane]);
+  }
+  return ok;
 }

@@ -11,7 +11,7 @@ typedef struct {
   int governor; /* the index of its verb, or its own */
   int opens;    /* it is the first word of a sentence */
   float actions[SV_ACTION_COUNT];
-  float turn, summary;
+  float turn;
   float weight; /* from 0 to 1; 0 unless Semantic Assignment selected it */
 
 } SvNodeTags;

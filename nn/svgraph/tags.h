@@ -48,7 +48,7 @@ typedef enum {
   SV_TAG_ROLE,
   SV_TAG_ACTION,
   SV_TAG_TURN,    /* no or yes: at a sentence's first word, the task turns to something new */
-  SV_TAG_SUMMARY, /* no or yes: a summary of this moment would use the word */
+  SV_TAG_SUMMARY, /* no or yes: this moment's caption would use the word; serves only training */
   SV_TAG_GOVERNOR,
   SV_TAG_KEYWORD, /* no or yes; read from the network's activations, not from the tagger */
   SV_TAG_COUNT,

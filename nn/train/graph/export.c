@@ -44,25 +44,30 @@ static void add_slice_times(SvNpzWriter *writer, const SvTimeline *timeline) {
   sv_npz_writer_add(writer, "slice_times", times, 2);
 }
 
+typedef struct {
+  GPtrArray *texts;
+  GArray *times, *vectors, *nodes, *weights;
+} Words;
+
+static void collect_words(const SvRecord *sentence, const SvReading *reading, void *data) {
+  Words *words = data;
+  g_array_append_vals(words->nodes, reading->embeddings, reading->count * reading->channels);
+  for (int i = 0; i < reading->count; i++) {
+    g_ptr_array_add(words->texts, (gpointer)sentence->words[i].text);
+    append_times(words->times, sentence->words[i].start, sentence->words[i].end);
+    append_vector(words->vectors, &sentence->vectors, i);
+    g_array_append_val(words->weights, reading->tags[reading->first + i].weight);
+  }
+}
+
 static gboolean add_words(SvNpzWriter *writer, const SvGraphHead *head, SvRun *run,
                           const SvTimeline *timeline, GError **error) {
   g_autoptr(GPtrArray) words = g_ptr_array_new();
   g_autoptr(GArray) times = new_floats(), vectors = new_floats();
   g_autoptr(GArray) nodes = new_floats(), weights = new_floats();
-  SvRecords sentences = sv_timeline_records(timeline, SV_TRACK_SPEECH);
-  for (int i = 0; i < sentences.count; i++) {
-    const SvRecord *sentence = sentences.items[i];
-    g_auto(SvReading) reading = {0};
-    if (!sv_reader_read(head, run, timeline, sentence, &reading, error))
-      return FALSE;
-    g_array_append_vals(nodes, reading.embeddings, reading.count * reading.channels);
-    for (int j = 0; j < reading.count; j++) {
-      g_ptr_array_add(words, (gpointer)sentence->words[j].text);
-      append_times(times, sentence->words[j].start, sentence->words[j].end);
-      append_vector(vectors, &sentence->vectors, j);
-      g_array_append_val(weights, reading.tags[reading.first + j].weight);
-    }
-  }
+  Words collected = {words, times, vectors, nodes, weights};
+  if (!sv_reader_read_all(head, run, timeline, collect_words, &collected, error))
+    return FALSE;
   sv_npz_writer_add_strings(writer, "words", words);
   sv_npz_writer_add(writer, "word_times", times, 2);
   sv_npz_writer_add(writer, "word_vectors", vectors, head->network.config.word_width);

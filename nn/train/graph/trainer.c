@@ -47,30 +47,33 @@ static guint32 draw_class(GRand *random, const float *chances, int count) {
   return SV_CLASS(drawn);
 }
 
+typedef struct {
+  SvDocument *document;
+  GRand *random;
+} Labelling;
+
+static void copy_labels(const SvRecord *sentence, const SvReading *reading, void *data) {
+  const Labelling *labelling = data;
+  GRand *random = labelling->random;
+  if (g_hash_table_contains(labelling->document->labels, sentence))
+    return;
+  SvLabels *labels = sv_document_labels(labelling->document, sentence);
+  const SvNodeTags *tags = reading->tags + reading->first;
+  labels[0].of[SV_TAG_TURN] = SV_YES_IF(g_rand_double(random) < tags[0].turn);
+  for (int i = 0; i < reading->count; i++) {
+    labels[i].of[SV_TAG_POS] = SV_CLASS(tags[i].pos);
+    labels[i].of[SV_TAG_ROLE] = SV_CLASS(tags[i].role);
+    labels[i].of[SV_TAG_GOVERNOR] = sv_governor_class(tags[i].governor - reading->first - i);
+    labels[i].of[SV_TAG_ACTION] = draw_class(random, tags[i].actions, SV_ACTION_COUNT);
+    labels[i].of[SV_TAG_KEYWORD] = SV_YES_IF(g_rand_double(random) < tags[i].weight);
+  }
+}
+
 gboolean sv_document_label_by_head(SvDocument *document, const SvGraphHead *head, SvRun *run,
                                    GError **error) {
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
-  SvRecords sentences = sv_timeline_records(document->timeline, SV_TRACK_SPEECH);
-  for (int i = 0; i < sentences.count; i++) {
-    if (g_hash_table_contains(document->labels, sentences.items[i]))
-      continue;
-    g_auto(SvReading) reading = {0};
-    if (!sv_reader_read(head, run, document->timeline, sentences.items[i], &reading, error))
-      return FALSE;
-    SvLabels *labels = sv_document_labels(document, sentences.items[i]);
-    for (int j = 0; j < reading.count; j++) {
-      const SvNodeTags *tags = &reading.tags[reading.first + j];
-      labels[j].of[SV_TAG_POS] = SV_CLASS(tags->pos);
-      labels[j].of[SV_TAG_ROLE] = SV_CLASS(tags->role);
-      labels[j].of[SV_TAG_GOVERNOR] = sv_governor_class(tags->governor - reading.first - j);
-      labels[j].of[SV_TAG_ACTION] = draw_class(random, tags->actions, SV_ACTION_COUNT);
-      if (j == 0)
-        labels[j].of[SV_TAG_TURN] = SV_YES_IF(g_rand_double(random) < tags->turn);
-      labels[j].of[SV_TAG_SUMMARY] = SV_YES_IF(g_rand_double(random) < tags->summary);
-      labels[j].of[SV_TAG_KEYWORD] = SV_YES_IF(g_rand_double(random) < tags->weight);
-    }
-  }
-  return TRUE;
+  return sv_reader_read_all(head, run, document->timeline, copy_labels,
+                            &(Labelling){document, random}, error);
 }
 
 SvRecipe sv_graph_recipe(const SvGraphConfig *config) {
