@@ -103,8 +103,8 @@ static double add_candidates(const SvSearchWindow *window, guint windows, float 
   for (guint i = 0; i < own->len; i++)
     best = MAX(best, g_array_index(own, Candidate, i).score);
   double least = threshold > 0 ? LEAST_RELATIVE_MASS * best : 0;
-  for (guint i = 0; i < own->len && best >= threshold; i++)
-    if (g_array_index(own, Candidate, i).score >= least)
+  for (guint i = 0; i < own->len; i++)
+    if (i >= span_count || (best >= threshold && g_array_index(own, Candidate, i).score >= least))
       g_array_append_val(candidates, g_array_index(own, Candidate, i));
   return best;
 }
@@ -163,7 +163,8 @@ SvAnswer *sv_find(SvRun *run, const SvQuery *query, const SvStretch *stretches, 
           fmaxf(answer->presence,
                 (float)add_candidates(window, windows->len, chosen.threshold, candidates));
   }
-  add_moments(answer, query, candidates, top, chosen.explain);
+  if (answer->presence >= chosen.threshold)
+    add_moments(answer, query, candidates, top, chosen.explain);
   return answer;
 }
 

@@ -1,3 +1,6 @@
 c_tests += [
+  {'name': 'dori/finding', 'sources': files('stories.c')},
   {'name': 'dori/parity'},
+  {'name': 'dori/reading'},
+  {'name': 'dori/training', 'sources': files('stories.c'), 'depends': svgraph_command},
 ]

@@ -1,0 +1,239 @@
+/* What the shipped head promises on narration. */
+#include "tests/dori/stories.h"
+#include "tests/support/support.h"
+
+#include <string.h>
+
+static Reader reader;
+static SvTimeline *bicycle;
+
+static const SvMoment *moment_at(const SvAnswer *answer, guint rank) {
+  g_assert_cmpuint(answer->moments->len, >, rank);
+  return &g_array_index(answer->moments, SvMoment, rank);
+}
+
+static void assert_finds(SvTimeline *timeline, const char *text, int line) {
+  g_autoptr(SvAnswer) answer = story_find(&reader, timeline, text, NULL);
+  g_assert_true(story_is_found(answer, 0, line));
+}
+
+static void assert_absent(SvTimeline *timeline, const char *text) {
+  g_autoptr(SvAnswer) answer = story_find(&reader, timeline, text, NULL);
+  g_assert_cmpfloat(answer->presence, <, SV_DEFAULT_THRESHOLD);
+  g_assert_cmpuint(answer->moments->len, ==, 0);
+}
+
+static void test_wordings(void) {
+  assert_finds(bicycle, "remove the wheel", 1);
+  assert_finds(bicycle, "how long does the glue need to dry?", 6);
+  assert_finds(bicycle, "How much pressure should I pump to", 8);
+  assert_finds(bicycle, "sandpaper", 5);
+}
+
+static void test_absent(void) {
+  assert_absent(bicycle, "whisk the eggs with sugar");
+  assert_absent(bicycle, "export the spreadsheet as a PDF");
+  g_autoptr(SvAnswer) forced =
+      story_find(&reader, bicycle, "whisk the eggs with sugar", &(SvFindOptions){.top = 1});
+  g_assert_cmpuint(forced->moments->len, ==, 1);
+  g_autoptr(SvTimeline) empty = sv_timeline_new();
+  assert_absent(empty, "remove the wheel");
+}
+
+static void test_three_times(void) {
+  const char *const again[] = {"Now tighten the bolt with a spanner.", NULL};
+  const char *const *s = story_of_a_bicycle;
+  g_autoptr(SvTimeline) timeline =
+      story_new(&reader, (const char *const[]){s[0], again[0], s[2], s[3], s[4], again[0], s[5],
+                                               s[6], s[7], again[0], s[9], NULL});
+  const char *const queries[] = {"tighten the bolt", "tightening a bolt using a wrench"};
+  for (gsize i = 0; i < G_N_ELEMENTS(queries); i++) {
+    g_autoptr(SvAnswer) answer =
+        story_find(&reader, timeline, queries[i], &(SvFindOptions){10, SV_DEFAULT_THRESHOLD});
+    g_assert_cmpuint(answer->moments->len, ==, 3);
+    for (int line = 1; line < 10; line += 4)
+      g_assert_true(story_is_found(answer, 0, line) || story_is_found(answer, 1, line) ||
+                    story_is_found(answer, 2, line));
+  }
+}
+
+static void assert_said(SvTimeline *timeline, const char *text, const char *quoted) {
+  g_autoptr(SvAnswer) answer = story_find(&reader, timeline, text, NULL);
+  g_assert_cmpfloat(answer->presence, >=, 0.98F);
+  g_assert_nonnull(strstr(moment_at(answer, 0)->said, quoted));
+}
+
+static void test_phrases(void) {
+  assert_said(bicycle, "and enjoy the", "and enjoy the");
+  assert_said(bicycle, "HELLO, everyone!", "Hello everyone");
+  assert_said(bicycle, "the valve hold it", "the valve. Hold it");
+  assert_said(bicycle, "sand paper", "sandpaper");
+  assert_said(bicycle, "plastic levers", "plastic lever");
+  g_autoptr(SvAnswer) certain =
+      story_find(&reader, bicycle, "for five", &(SvFindOptions){.threshold = 0.99F});
+  g_assert_true(story_is_found(certain, 0, 6));
+}
+
+static void test_near_spellings(void) {
+  g_autoptr(SvTimeline) timeline = story_new(&reader, story_of_a_bicycle);
+  story_add(timeline, &reader,
+            (const char *const[]){"My neighbour Kowalczyk taught me this.",
+                                  "He lives on go chu jang and crème brûlée.", NULL},
+            50);
+  assert_said(timeline, "Kowalchyk", "Kowalczyk");
+  assert_said(timeline, "gochujang", "go chu jang");
+  assert_said(timeline, "gochuchang", "go chu jang");
+  assert_said(timeline, "creme brulee", "crème brûlée");
+  g_autoptr(SvAnswer) other_word = story_find(&reader, timeline, "simmer", NULL);
+  g_assert_cmpfloat(other_word->presence, <, 0.98F);
+}
+
+/* Copies sentences to a later time, which is much quicker than encoding them again. */
+static void repeat_at(SvTimeline *timeline, const SvTimeline *source, SvTime shift) {
+  SvRecords records = sv_timeline_records(source, SV_TRACK_SPEECH);
+  for (int i = 0; i < records.count; i++) {
+    const SvRecord *record = records.items[i];
+    g_autofree SvWord *words = g_memdup2(record->words, sizeof(SvWord) * record->word_count);
+    g_autofree float *vectors = g_new(float, (gsize)record->vectors.count * record->vectors.width);
+    for (int k = 0; k < record->word_count; k++)
+      words[k] = (SvWord){words[k].text, words[k].start + shift, words[k].end + shift};
+    for (int k = 0; k < record->vectors.count; k++)
+      sv_vectors_get(&record->vectors, k, vectors + (gsize)k * record->vectors.width);
+    g_autoptr(SvRecord) copy =
+        sv_record_new_sentence(words, record->word_count, vectors, record->vectors.width);
+    sv_timeline_add(timeline, copy);
+  }
+}
+
+static SvTimeline *new_chatter(void) {
+  return story_new(&reader,
+                   (const char *const[]){
+                       "The weather has been lovely this week.", "We drove to the coast on Sunday.",
+                       "My sister is learning to play the piano.", "That film was far too long.",
+                       "The garden needs a lot of work in spring.", NULL});
+}
+
+static void test_three_hours(void) {
+  enum {
+    LINES = 3 * 3600 / STORY_LINE_SECONDS,
+    CHATTER_LINES = 5,
+    STORY_LINES = 10,
+    STORY_AT = 1790
+  };
+  g_autoptr(SvTimeline) chatter = new_chatter();
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  for (int line = 0; line < LINES; line += line == STORY_AT ? STORY_LINES : CHATTER_LINES)
+    repeat_at(timeline, line == STORY_AT ? bicycle : chatter,
+              line * SV_SECOND * STORY_LINE_SECONDS);
+  assert_finds(timeline, "how long does the glue need to dry?", STORY_AT + 6);
+  assert_said(timeline, "with your thumb", "with your thumb");
+  assert_absent(timeline, "whisk the eggs with sugar");
+}
+
+static void test_many_inputs(void) {
+  enum {
+    INPUTS = 200,
+    WANTED = 137
+  };
+  g_autoptr(SvTimeline) chatter = new_chatter();
+  g_autoptr(GPtrArray) footages = g_ptr_array_new_with_free_func((GDestroyNotify)sv_footage_free);
+  SvStretch stretches[INPUTS] = {0};
+  for (int i = 0; i < INPUTS; i++) {
+    stretches[i].footage = i == WANTED ? sv_footage_new(reader.finder, bicycle, "wanted")
+                                       : sv_footage_new(reader.finder, chatter, "other");
+    g_ptr_array_add(footages, stretches[i].footage);
+  }
+  g_autoptr(SvQuery) query = sv_query_new(reader.finder, reader.run, "let the glue dry", NULL);
+  g_autoptr(SvAnswer) answer = sv_find(reader.run, query, stretches, INPUTS, NULL, NULL);
+  g_assert_true(story_is_found(answer, 0, 6));
+  for (guint i = 0; i < answer->moments->len; i++)
+    g_assert_cmpstr(moment_at(answer, i)->input, ==, "wanted");
+}
+
+static void test_growth_and_stretches(void) {
+  g_autoptr(SvTimeline) growing = new_chatter();
+  g_autoptr(SvFootage) footage = sv_footage_new(reader.finder, growing, "story");
+  g_autoptr(SvQuery) query = sv_query_new(reader.finder, reader.run, "let the glue dry", NULL);
+  g_autoptr(SvAnswer) early = sv_find(reader.run, query, &(SvStretch){footage}, 1, NULL, NULL);
+  g_assert_cmpuint(early->moments->len, ==, 0);
+
+  repeat_at(growing, bicycle, 25 * SV_SECOND);
+  g_autoptr(SvAnswer) later = sv_find(reader.run, query, &(SvStretch){footage}, 1, NULL, NULL);
+  g_autoptr(SvAnswer) afresh = story_find(&reader, growing, "let the glue dry", NULL);
+  g_assert_true(story_is_found(later, 0, 11));
+  g_assert_cmpfloat(later->presence, ==, afresh->presence);
+
+  SvStretch before = {footage, 3 * SV_SECOND, 41 * SV_SECOND};
+  g_autoptr(SvAnswer) within = sv_find(reader.run, query, &before, 1, &(SvFindOptions){0}, NULL);
+  g_assert_cmpint(moment_at(within, 0)->start, >=, before.start);
+  g_assert_cmpint(moment_at(within, 0)->end, <=, before.end);
+
+  g_autoptr(GArray) relevance = sv_find_relevance(reader.run, query, footage, NULL);
+  g_assert_cmpint(relevance->len, ==, sv_timeline_slice_count(growing));
+  g_assert_cmpfloat(g_array_index(relevance, float, 28), >,
+                    10 * g_array_index(relevance, float, 5));
+}
+
+static void test_explains(void) {
+  g_autoptr(SvTimeline) timeline = story_new(&reader, story_of_a_bicycle);
+  const SvBox boxes[] = {{"person", TRUE, 0.9F, 0, 0, 1, 1},
+                         {"bicycle", FALSE, 0.95F, 0.1F, 0.2F, 0.5F, 0.5F}};
+  g_autofree float *vectors = sv_test_random_values(G_N_ELEMENTS(boxes) * 256, 1);
+  g_autoptr(SvRecord) seen =
+      sv_record_new_objects(6 * SV_SECOND, 8 * SV_SECOND, boxes, 2, vectors, 256);
+  sv_timeline_add(timeline, seen);
+  g_autoptr(SvAnswer) answer = story_find(&reader, timeline, "take off the bicycle wheel",
+                                          &(SvFindOptions){.explain = TRUE});
+  const SvMoment *moment = moment_at(answer, 0);
+  g_assert_nonnull(strstr(moment->said, story_of_a_bicycle[1]));
+  g_assert_cmpstrv(moment->seen, ((const char *const[]){"person", "bicycle", NULL}));
+
+  const SvExplanation *why = moment->explanation;
+  float attention = 0, starts = 0;
+  for (guint i = 0; i < why->words->len; i++)
+    attention += g_array_index(why->words, SvWordAttention, i).verb_object;
+  for (guint i = 0; i < why->start_curve->len; i++)
+    starts += g_array_index(why->start_curve, float, i);
+  g_assert_cmpstr(g_array_index(why->words, SvWordAttention, 4).word, ==, "wheel");
+  g_assert_cmpfloat_with_epsilon(attention, 1, 1e-4);
+  g_assert_cmpfloat(starts, >, 0.8F);
+  g_assert_cmpfloat(g_array_index(why->boxes, SvSeenBox, 1).weight, >,
+                    g_array_index(why->boxes, SvSeenBox, 0).weight);
+}
+
+static void test_refusals(void) {
+  g_autoptr(GString) longest = g_string_new(NULL);
+  for (int i = 0; i < SV_MAX_QUERY_WORDS; i++)
+    g_string_append(longest, "glue ");
+  sv_answer_free(story_find(&reader, bicycle, longest->str, NULL));
+  const char *const refused[][2] = {{"", "no words"},
+                                    {" \t", "no words"},
+                                    {"?!", "no words"},
+                                    {"caf\xE9", "UTF-8"},
+                                    {g_string_append(longest, "more")->str, "64 words"}};
+  for (gsize i = 0; i < G_N_ELEMENTS(refused); i++) {
+    g_autoptr(GError) error = NULL;
+    g_assert_null(sv_query_new(reader.finder, reader.run, refused[i][0], &error));
+    g_assert_nonnull(strstr(error->message, refused[i][1]));
+  }
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  reader = reader_new(NULL);
+  bicycle = story_new(&reader, story_of_a_bicycle);
+  g_test_add_func("/dori/find/takes-descriptions-questions-and-words", test_wordings);
+  g_test_add_func("/dori/find/says-when-it-is-not-there", test_absent);
+  g_test_add_func("/dori/find/three-times-gives-three-moments", test_three_times);
+  g_test_add_func("/dori/find/always-finds-a-phrase-that-is-said", test_phrases);
+  g_test_add_func("/dori/find/finds-a-rare-name-spelled-otherwise", test_near_spellings);
+  g_test_add_func("/dori/find/three-hours-work-like-three-minutes", test_three_hours);
+  g_test_add_func("/dori/find/picks-the-input-among-many", test_many_inputs);
+  g_test_add_func("/dori/find/follows-a-growing-timeline", test_growth_and_stretches);
+  g_test_add_func("/dori/find/tells-what-was-said-and-seen-and-why", test_explains);
+  g_test_add_func("/dori/find/refuses-empty-and-long-queries", test_refusals);
+  int status = g_test_run();
+  sv_timeline_unref(bicycle);
+  reader_clear(&reader);
+  return status;
+}

@@ -1,0 +1,210 @@
+/* `svgraph train moments` and `eval moments`, and the files that they write. */
+#include "nn/base/parse_json.h"
+#include "nn/dori/network.h"
+#include "tests/dori/stories.h"
+#include "tests/support/support.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+  VIDEOS = 60,
+  THINGS = 3,
+  STEPS_EACH = 4,
+  STEPS = THINGS * STEPS_EACH
+};
+
+static void write_npy(const char *name, const float *values, int rows, int cols) {
+  g_autoptr(GString) file = g_string_new_len("\x93NUMPY\1\0\x76\0", 10);
+  g_string_append_printf(file, "{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }",
+                         rows, cols);
+  while (file->len < 128)
+    g_string_append_c(file, ' ');
+  g_string_append_len(file, (const char *)values, (gssize)sizeof(float) * rows * cols);
+  g_free(sv_test_write_file(name, file->str, (gssize)file->len));
+}
+
+/* Each video shows three things in an order of its own, so only its features say where one is. */
+static void write_feature_set(void) {
+  static const char *const things[THINGS] = {"door", "cup", "book"};
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autoptr(GString) rows = g_string_new(NULL);
+  for (int video = 0; video < VIDEOS; video++) {
+    float features[STEPS][THINGS] = {0};
+    int first = g_rand_int_range(random, 0, THINGS), stride = g_rand_int_range(random, 1, THINGS);
+    for (int t = 0; t < STEPS; t++) {
+      int thing = (first + t / STEPS_EACH * stride) % THINGS;
+      features[t][thing] = 2;
+      if (t % STEPS_EACH == 0)
+        g_string_append_printf(rows, "v%d %d %d.9##Take the %s.\n", video, t, t + STEPS_EACH - 1,
+                               things[thing]);
+    }
+    g_autofree char *name = g_strdup_printf("v%d.npy", video);
+    write_npy(name, &features[0][0], STEPS, THINGS);
+  }
+  g_free(sv_test_write_file("set.txt", rows->str, -1));
+  g_free(sv_test_write_file(
+      "words.txt", "take 0 0 0\nthe 0 0 0\n. 0 0 0\ndoor 2 0 0\ncup 0 2 0\nbook 0 0 2\n", -1));
+}
+
+#define FEATURES "--features", ".", "--word-vectors", "words.txt", "--step", "1", "--threads", "1"
+#define TRAIN                                                                                      \
+  "train", "moments", FEATURES, "--preset", "paper", "--set",                                      \
+      "width=16,rounds=1,rate=0.01,rate_period=0,dropout=0.1"
+
+static void assert_succeeds(SvTestOutcome outcome) {
+  g_test_message("%s", outcome.err);
+  g_assert_cmpint(outcome.status, ==, 0);
+  sv_test_outcome_clear(&outcome);
+}
+
+static void assert_refused(SvTestOutcome outcome, const char *expected) {
+  g_test_message("%s", outcome.err);
+  g_assert_cmpint(outcome.status, ==, 2);
+  g_assert_nonnull(strstr(outcome.err, expected));
+  sv_test_outcome_clear(&outcome);
+}
+
+static double score_in(SvTestOutcome outcome, const char *key) {
+  g_test_message("%s%s", outcome.out, outcome.err);
+  g_autoptr(JsonNode) scores = sv_json_parse(outcome.out, -1, NULL);
+  sv_test_outcome_clear(&outcome);
+  return json_object_get_double_member(json_node_get_object(scores), key);
+}
+
+static void test_learns(void) {
+  assert_succeeds(sv_test_run("svgraph", TRAIN, "--epochs", "15", "-o", "learnt", "set.txt", NULL));
+  g_assert_cmpfloat(score_in(sv_test_run("svgraph", "eval", "moments", FEATURES, "--model",
+                                         "learnt", "set.txt", NULL),
+                             "R@0.7"),
+                    >, 90);
+  /* The query reaches the output through the graph alone. */
+  g_assert_cmpfloat(score_in(sv_test_run("svgraph", "eval", "moments", FEATURES, "--model",
+                                         "learnt", "--bypass-messages", "set.txt", NULL),
+                             "R@0.7"),
+                    <, 50);
+  g_autoptr(GError) error = NULL;
+  g_assert_null(sv_finder_new("learnt", &(SvEncoderOptions){.device = "cpu"}, &error));
+  g_assert_nonnull(strstr(error->message, "feature files"));
+}
+
+static gboolean are_equal(const char *a, const char *b) {
+  g_autoptr(GMappedFile) left = g_mapped_file_new(a, FALSE, NULL);
+  g_autoptr(GMappedFile) right = g_mapped_file_new(b, FALSE, NULL);
+  g_autoptr(GBytes) left_bytes = g_mapped_file_get_bytes(left);
+  g_autoptr(GBytes) right_bytes = g_mapped_file_get_bytes(right);
+  return g_bytes_equal(left_bytes, right_bytes);
+}
+
+#define RESUMABLE TRAIN, "--epochs", "8", "--checkpoint", "kept", "-o", "resumed", "set.txt"
+
+static void interrupt_after_an_epoch(void) {
+  g_autoptr(GSubprocess) process = g_subprocess_new(
+      G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE, NULL,
+      g_test_get_filename(G_TEST_BUILT, "..", "cli", "svgraph", NULL), RESUMABLE, NULL);
+  g_autoptr(GDataInputStream) lines =
+      g_data_input_stream_new(g_subprocess_get_stdout_pipe(process));
+  for (gboolean under_way = FALSE; !under_way;) {
+    g_autofree char *line = g_data_input_stream_read_line(lines, NULL, NULL, NULL);
+    g_assert_nonnull(line);
+    under_way = g_str_has_prefix(line, "epoch 2/");
+  }
+  g_subprocess_force_exit(process);
+  g_assert_true(g_subprocess_wait(process, NULL, NULL));
+  g_assert_true(g_file_test("kept", G_FILE_TEST_EXISTS));
+}
+
+static void test_seeds_and_checkpoints(void) {
+  assert_succeeds(sv_test_run("svgraph", TRAIN, "--epochs", "8", "-o", "whole", "set.txt", NULL));
+  assert_succeeds(sv_test_run("svgraph", TRAIN, "--epochs", "8", "--seed", "7", "-o", "reseeded",
+                              "set.txt", NULL));
+  interrupt_after_an_epoch();
+  assert_succeeds(sv_test_run("svgraph", RESUMABLE, NULL));
+  g_assert_true(are_equal("whole", "resumed"));
+  g_assert_false(are_equal("whole", "reseeded"));
+}
+
+static void test_misfits(void) {
+  const float values[] = {1, 2, 3, NAN};
+  write_npy("narrow.npy", values, 1, 2);
+  write_npy("broken.npy", values + 1, 1, 3);
+  static const char *const cases[][2] = {
+      {"v0 0 2##door\nlost 0 2##cup\n", "misfit.txt:2: . has no file for the video \"lost\""},
+      {"v0 0 2##door\nv1 300 400##cup\n", "misfit.txt:2: the moment starts at 300.0 s"},
+      {"v0 0 2##door\nnarrow 0 1##cup\n", "narrow.npy has vectors of 2 values"},
+      {"v0 0 2##door\nbroken 0 1##cup\n", "broken.npy: row 0 is not finite"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_free(sv_test_write_file("misfit.txt", cases[i][0], -1));
+    assert_refused(
+        sv_test_run("svgraph", TRAIN, "--validation", "set.txt", "-o", "none", "misfit.txt", NULL),
+        cases[i][1]);
+  }
+  assert_refused(
+      sv_test_run("svgraph", TRAIN, "--set", "rounds=many", "-o", "none", "set.txt", NULL),
+      "rounds must be");
+  g_assert_false(g_file_test("none", G_FILE_TEST_EXISTS));
+}
+
+/* The fixture was made by this test's command, when the format was at version 1. */
+static void test_trains_on_subtitles(void) {
+  g_autoptr(GString) cues = g_string_new(NULL);
+  g_autoptr(GString) rows = g_string_new(NULL);
+  for (int i = 0; story_of_a_bicycle[i]; i++) {
+    int start = i * STORY_LINE_SECONDS;
+    g_string_append_printf(cues, "%d\n00:00:%02d,000 --> 00:00:%02d,500\n%s\n\n", i + 1, start,
+                           start + 4, story_of_a_bicycle[i]);
+    g_string_append_printf(rows, "bicycle %d %d.5##%s\n", start, start + 4, story_of_a_bicycle[i]);
+  }
+  g_free(sv_test_write_file("bicycle.srt", cues->str, -1));
+  g_free(sv_test_write_file("story.txt", rows->str, -1));
+  assert_succeeds(sv_test_run("svgraph", "train", "moments", "--threads", "1", "--set",
+                              "width=8,rate=0.02", "--epochs", "60", "-o", "mine", "story.txt",
+                              NULL));
+  g_auto(Reader) reader = reader_new("mine");
+  g_autoptr(SvTimeline) story = story_new(&reader, story_of_a_bicycle);
+  g_autoptr(SvAnswer) answer =
+      story_find(&reader, story, "put on glue and wait until it is dry", &(SvFindOptions){0});
+  g_assert_true(story_is_found(answer, 0, 6));
+}
+
+static void test_version_1(void) {
+  g_auto(Reader) reader =
+      reader_new(g_test_get_filename(G_TEST_DIST, "dori", "version-1.safetensors", NULL));
+  g_autoptr(SvTimeline) story = story_new(&reader, story_of_a_bicycle);
+  g_autoptr(SvAnswer) answer =
+      story_find(&reader, story, "put on glue and wait until it is dry", &(SvFindOptions){0});
+  g_assert_true(story_is_found(answer, 0, 6));
+}
+
+static void test_unusable_heads(void) {
+  g_autoptr(SvSafetensorsWriter) writer = sv_safetensors_writer_new();
+  g_assert_true(sv_safetensors_writer_save(writer, "foreign", NULL));
+  sv_safetensors_writer_set_metadata(writer, "kind", "moments");
+  sv_safetensors_writer_set_metadata(writer, "version", "2");
+  g_assert_true(sv_safetensors_writer_save(writer, "later", NULL));
+  static const char *const cases[][2] = {{"missing", "missing is missing"},
+                                         {"foreign", "foreign is not a moments model"},
+                                         {"later", "later was made by a later release"},
+                                         {"set.txt", "set.txt"}};
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(GError) error = NULL;
+    g_assert_null(sv_dori_open(sv_device_get("cpu", NULL), cases[i][0], SV_STORE_F32, &error));
+    g_assert_nonnull(strstr(error->message, cases[i][1]));
+  }
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_autofree char *scratch = sv_test_scratch_path(".");
+  g_assert_cmpint(g_chdir(scratch), ==, 0);
+  write_feature_set();
+  g_test_add_func("/dori/train/learns-from-feature-files", test_learns);
+  g_test_add_func("/dori/train/follows-its-seed-and-resumes-exactly", test_seeds_and_checkpoints);
+  g_test_add_func("/dori/train/refuses-what-does-not-fit", test_misfits);
+  g_test_add_func("/dori/train/a-users-own-head-finds-moments", test_trains_on_subtitles);
+  g_test_add_func("/dori/heads/of-version-1-still-work", test_version_1);
+  g_test_add_func("/dori/heads/that-cannot-be-used-are-named", test_unusable_heads);
+  return g_test_run();
+}
