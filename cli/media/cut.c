@@ -2,12 +2,15 @@
 #include "cli/media/cut.h"
 
 #include "cli/console.h"
+#include "cli/media/bridge.h"
 #include "cli/media/player.h"
 #include "nn/results/text.h"
 
 #include <glib/gstdio.h>
 
 #define PREVIEW_SIDE 360
+/* Some demuxers seek only roughly, so more is decoded than is kept. */
+#define MARGIN SV_SECOND
 #define MAX_STEM_BYTES 120
 
 /* The source blocks, which bounds the raw data in flight. The queue after the encoder does not, so
@@ -15,38 +18,10 @@
 #define SOURCE "appsrc format=time block=true max-bytes=4000000"
 #define TO_MUXER "queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! mux. "
 
-static GstFlowReturn carry_sample(GstAppSink *sink, void *source) {
-  g_autoptr(GstSample) sample = gst_app_sink_pull_sample(sink);
-  if (!sample)
-    return GST_FLOW_FLUSHING;
-  const GstSegment *segment = gst_sample_get_segment(sample);
-  GstBuffer *original = gst_sample_get_buffer(sample);
-  guint64 start = GST_BUFFER_PTS(original), end = GST_CLOCK_TIME_NONE;
-  if (GST_BUFFER_DURATION_IS_VALID(original))
-    end = start + GST_BUFFER_DURATION(original);
-  if (!GST_CLOCK_TIME_IS_VALID(start) ||
-      !gst_segment_clip(segment, GST_FORMAT_TIME, start, end, &start, &end))
-    return GST_FLOW_OK;
-
-  GstBuffer *buffer = gst_buffer_copy(original);
-  GST_BUFFER_PTS(buffer) = gst_segment_to_running_time(segment, GST_FORMAT_TIME, start);
-  GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
-  if (GST_BUFFER_DURATION_IS_VALID(original))
-    GST_BUFFER_DURATION(buffer) = end - start;
-  gst_app_src_set_caps(source, gst_sample_get_caps(sample));
-  return gst_app_src_push_buffer(source, buffer);
-}
-
-static void carry_end(GstAppSink *sink, void *source) {
-  gst_app_src_end_of_stream(source);
-}
-
-static void bridge(GstAppSink *sink, GstElement *writer, const char *name) {
-  g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(writer), name);
-  if (!source)
-    return;
-  GstAppSinkCallbacks callbacks = {.new_sample = carry_sample, .eos = carry_end};
-  gst_app_sink_set_callbacks(sink, &callbacks, source, NULL);
+static gboolean fail_on_nothing(const SvCut *cut, GError **error) {
+  g_autofree char *clock = sv_text_clock(cut->start);
+  return sv_fail(error, SV_ERROR_INPUT,
+                 "%s has no picture or sound at %s; check its subtitles' times", cut->input, clock);
 }
 
 /* A stream may have ended before the stretch starts. */
@@ -59,8 +34,7 @@ static GstElement *build_writer(const SvCut *cut, const SvPlayer *player, int de
                                 gboolean *has_video, GError **error) {
   gboolean video = has_data(player->video), audio = has_data(player->audio);
   if (!video && !audio) {
-    g_autofree char *clock = sv_text_clock(cut->start);
-    sv_fail(error, SV_ERROR_INPUT, "%s has no picture or sound at %s", cut->input, clock);
+    fail_on_nothing(cut, error);
     return NULL;
   }
   g_autoptr(GString) line = g_string_new(NULL);
@@ -104,17 +78,34 @@ static gboolean run_to_end(const SvCut *cut, SvPlayer *player, GstElement *write
   return TRUE;
 }
 
-gboolean sv_cut_write(const SvCut *cut, int descriptor, const char *name, gboolean *has_video,
+static void connect_writer(const SvCut *cut, const SvPlayer *player, GstElement *writer) {
+  SvTime start = player->origin + cut->start, end = player->origin + cut->end;
+  g_autoptr(GstElement) video = gst_bin_get_by_name(GST_BIN(writer), "video");
+  if (video)
+    sv_bridge_pictures(player->video, GST_APP_SRC(video), start, end);
+  g_autoptr(GstElement) audio = gst_bin_get_by_name(GST_BIN(writer), "audio");
+  if (audio)
+    sv_bridge_sound(player->audio, GST_APP_SRC(audio), start, end);
+}
+
+gboolean sv_cut_write(const SvCut *asked, int descriptor, const char *name, gboolean *has_video,
                       GError **error) {
-  g_autoptr(SvPlayer) player = sv_player_open(cut->input, TRUE, cut->cancellable, error);
-  if (!player || !sv_player_seek(player, cut->start, cut->end, GST_SEEK_FLAG_ACCURATE, error))
+  g_autoptr(SvPlayer) player = sv_player_open(asked->input, TRUE, asked->cancellable, error);
+  if (!player)
     return FALSE;
-  g_autoptr(GstElement) writer = build_writer(cut, player, descriptor, has_video, error);
+  SvCut cut = *asked;
+  cut.end = player->duration > 0 ? MIN(cut.end, player->duration) : cut.end;
+  if (cut.end - cut.start < SV_MILLISECOND)
+    return fail_on_nothing(&cut, error);
+  if (!sv_player_seek(player, MAX(0, cut.start - MARGIN), cut.end + MARGIN,
+                      GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE | GST_SEEK_FLAG_ACCURATE,
+                      error))
+    return FALSE;
+  g_autoptr(GstElement) writer = build_writer(&cut, player, descriptor, has_video, error);
   if (!writer)
     return FALSE;
-  bridge(player->video, writer, "video");
-  bridge(player->audio, writer, "audio");
-  gboolean succeeded = run_to_end(cut, player, writer, name, error);
+  connect_writer(&cut, player, writer);
+  gboolean succeeded = run_to_end(&cut, player, writer, name, error);
   sv_progress_end();
   /* The writer stops first, which frees a player that is blocked on it. */
   gst_element_set_state(writer, GST_STATE_NULL);

@@ -1,15 +1,11 @@
 #include "cli/media/thumbnail.h"
 
+#include "cli/media/bridge.h"
+
 #include <gst/video/video.h>
 
 #define THUMBNAIL_SIDE 144
 #define CONVERSION_TIMEOUT (30 * GST_SECOND)
-
-static gboolean lies_within(GstSample *sample, SvTime start, SvTime end) {
-  guint64 time = gst_segment_to_stream_time(gst_sample_get_segment(sample), GST_FORMAT_TIME,
-                                            GST_BUFFER_PTS(gst_sample_get_buffer(sample)));
-  return time >= (guint64)start && time < (guint64)end;
-}
 
 /* A key frame costs one frame's decoding, and any other frame up to hundreds. */
 static GstSample *find_frame(SvPlayer *player, SvTime start, SvTime end, GError **error) {
@@ -18,7 +14,8 @@ static GstSample *find_frame(SvPlayer *player, SvTime start, SvTime end, GError 
                       error))
     return NULL;
   g_autoptr(GstSample) key = gst_app_sink_try_pull_preroll(player->video, 0);
-  if (key && lies_within(key, player->origin + start, player->origin + end))
+  SvTime time = key ? sv_sample_time(key) - player->origin : -1;
+  if (time >= start && time < end)
     return g_steal_pointer(&key);
   if (!sv_player_seek(player, middle, -1, GST_SEEK_FLAG_ACCURATE, error))
     return NULL;

@@ -13,13 +13,15 @@ const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)
 const place = () => new URLSearchParams(location.hash.slice(1));
 const say = (text) => (byId("status").textContent = text);
 
-async function ask(path, parameters = {}) {
+async function request(path, parameters) {
   const reply = await fetch(address(path, parameters)).catch(() => {
     throw new Error("svgraph serve has stopped. Start it again, and reload this page.");
   });
   if (!reply.ok) throw new Error(await reply.text());
-  return reply.json();
+  return reply;
 }
+
+const ask = async (path, parameters = {}) => (await request(path, parameters)).json();
 
 function go(parameters) {
   history.pushState(null, "", `#${new URLSearchParams(parameters)}`);
@@ -115,12 +117,25 @@ async function search(query, nearest) {
     byId("status").append(element("button", { onclick: () => report(search(query, true)) }, "Show the nearest moments"));
 }
 
+// Browsers play few formats. A copy of a long film takes minutes, so it is only made when asked for.
+async function playCopy() {
+  const video = shown;
+  showTrouble("Making a copy…");
+  const reply = await request("clip", { id: video.item.id, start: 0, end: video.item.duration, preview: true });
+  const copy = await reply.blob();
+  if (shown !== video) return;
+  showTrouble("");
+  player.src = URL.createObjectURL(copy);
+  play(Number(place().get("start")));
+}
+
 async function openItem(wanted) {
   const item = library.items[wanted.get("video")];
   const video = await ask("api/video", { id: wanted.get("video") });
   if (String(wanted) !== String(place())) return;
   const [start, end] = [Number(wanted.get("start")), Number(wanted.get("end"))];
   const { id } = item;
+  video.item = item;
   video.thumbnails = video.graph.steps.map(
     (step) => item.playable && address("thumbnail", { id, start: step.start, end: step.end }),
   );
@@ -163,6 +178,10 @@ byId("search").onsubmit = (event) => {
   go({ q: byId("query").value.trim() });
 };
 byId("more").onclick = () => listItems(byId("cards").children.length + PAGE_SIZE);
+player.addEventListener("error", () => {
+  const onclick = () => playCopy().catch((error) => showTrouble(error.message));
+  byId("trouble").append(element("button", { onclick }, "Play a small copy"));
+});
 onpopstate = follow;
 onkeydown = (event) => {
   if (event.key !== "/" || event.target === byId("query")) return;

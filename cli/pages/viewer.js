@@ -146,7 +146,7 @@ function markCurrent(seconds) {
 player.ontimeupdate = () => markCurrent(player.currentTime);
 player.onplay = () => byId("dock").classList.add("started");
 player.onloadedmetadata = () => byId("dock").classList.toggle("sound-only", !player.videoWidth);
-player.onerror = () => showTrouble("The video cannot be played here: it has moved, or this browser lacks its format.");
+player.onerror = () => showTrouble("The video cannot be played here: it has moved, or this browser lacks its format. ");
 
 // The player follows into a corner when its place has scrolled away.
 new IntersectionObserver((entries) => byId("dock").classList.toggle("away", !entries.at(-1).isIntersecting)).observe(

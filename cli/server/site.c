@@ -205,7 +205,8 @@ static GBytes *get_thumbnail(SvExchange *exchange, void *data, GError **error) {
 static GBytes *get_clip(SvExchange *exchange, void *data, GError **error) {
   SvSite *site = data;
   g_autofree char *path = read_file(exchange, site, error);
-  SvCut cut = {path, .cancellable = site->options->cancellable};
+  SvCut cut = {path, .preview = *parameter(exchange, "preview") != 0,
+               .cancellable = site->options->cancellable};
   if (!path || !read_stretch(exchange, &cut, error))
     return NULL;
   g_autofree char *name = sv_cut_name(&cut);

@@ -49,6 +49,15 @@ static void test_clip_is_cut_on_the_frame(const void *container) {
   g_assert_cmpfloat_with_epsilon(g_ascii_strtod(tone, NULL), 0.5, 0.06);
 }
 
+static void test_clip_starts_with_the_picture_that_is_showing(void) {
+  make_film("pauses.mp4", PICTURES H264 "-vf 'select=lte(n\\,5)+gte(n\\,40)' -fps_mode vfr");
+  g_assert_cmpint(cut("pauses.mp4", 3, 4.2, "paused"), ==, SV_EXIT_OK);
+  assert_frames("paused/*", "yuv420p", "5 40 41");
+  sv_assert_prints(
+      "0.000000,1.200000",
+      "ffprobe -v error -show_entries stream=start_time,duration -of csv=p=0 paused/*");
+}
+
 static void test_clip_never_replaces_a_file(void) {
   make_film("talk.wav", SOUND);
   sv_assert_prints("", "mkdir kept; echo mine > kept/talk_0m01s-0m04s.m4a");
@@ -72,7 +81,7 @@ static void test_clip_ends_though_a_stream_is_short(void) {
   g_assert_cmpint(cut("short.mkv", 1, 9, "short"), ==, SV_EXIT_OK);
   assert_streams("short/short_0m01s-0m09s.mp4", "h264,162,96\naac");
   g_assert_cmpint(cut("short.mkv", 3, 4, "short"), ==, SV_EXIT_OK);
-  assert_streams("short/short_0m03s-0m04s.mp4", "h264,162,96");
+  assert_streams("short/short_0m03s-0m04s.mp4", "h264,162,96\naac");
 }
 
 static void test_failed_clip_leaves_nothing(void) {
@@ -96,6 +105,8 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/clips/cut-on-the-frame/mp4", "mp4", test_clip_is_cut_on_the_frame);
   g_test_add_data_func("/clips/cut-on-the-frame/mkv", "mkv", test_clip_is_cut_on_the_frame);
   g_test_add_data_func("/clips/cut-on-the-frame/ts", "ts", test_clip_is_cut_on_the_frame);
+  g_test_add_func("/clips/starts-with-the-picture-that-is-showing",
+                  test_clip_starts_with_the_picture_that_is_showing);
   g_test_add_func("/clips/never-replaces-a-file", test_clip_never_replaces_a_file);
   g_test_add_func("/clips/upright-with-square-pixels", test_clip_is_upright_with_square_pixels);
   g_test_add_func("/clips/ends-though-a-stream-is-short", test_clip_ends_though_a_stream_is_short);

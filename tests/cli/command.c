@@ -16,7 +16,7 @@ static char *assert_refused(const char *script, const char *culprit, const char 
 
 static void test_bad_input_does_not_stop_the_others(void) {
   const char *inputs[][2] = {
-      {"missing.mp4", "check the path"}, {"empty.mp4", "is empty"}, {"words.mp4", "give a"}};
+      {"missing.mp4", "check the path"}, {"empty.mp4", "is empty"}, {"words.mp4", "give one"}};
   sv_assert_prints("", ": > empty.mp4; seq 2000 > words.mp4");
   for (gsize i = 0; i < G_N_ELEMENTS(inputs); i++) {
     g_autofree char *script = g_strdup_printf("svgraph graph %s " NARRATION, inputs[i][0]);
