@@ -15,9 +15,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 NARRATION = Path(__file__).parent / "narration"
-SCRIPT_COPIES = 3
-SINGLE_STEP_COPIES = 3
-CAPTIONS = 2500
+SCRIPT_COPIES = 5
+SINGLE_STEP_COPIES = 6
+CAPTIONS = 2000
 STEPS_A_SCRIPT = 30
 
 OPENERS = (
@@ -29,6 +29,7 @@ FRAMES = (
     "be sure to|don't forget to|the next step is to|what you do is|let's|you can|we'll|I just|I|you|we|"
     "all you have to do is|it's time to|you'll want to|you should|I'm going to go ahead and|I usually|"
     "you just|remember to|it's best to|what I'm going to do is|I'll|you want to|we need to|I always|"
+    "the first step is to|remember,|what I like to do is|all you do is|I decided to|I try to|the trick is to|"
     "it's important to|the last thing is to|you have to|I'm going to|simply|you must"
 ).split("|")
 ONGOING_FRAMES = "I'm|I'm just|we're|start by|I'm also|I recommend|I start off by|finish by|keep".split("|")

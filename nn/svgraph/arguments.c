@@ -25,10 +25,12 @@ static gboolean continues_noun_phrase(const SvPassage *passage, int index, int v
     return nominal || pos == SV_POS_DETERMINER;
   if (!sv_passage_runs_on(passage, index - 1))
     return FALSE;
-  if ((before == SV_POS_NUMBER && sv_passage_is(passage, index, "to or") && sv_passage_pos(passage, index + 1) == SV_POS_NUMBER) ||
- (pos == SV_POS_NUMBER && sv_passage_is(passage, index - 1, "to or")))
+  if ((before == SV_POS_NUMBER && sv_passage_is(passage, index, "to or") &&
+       sv_passage_pos(passage, index + 1) == SV_POS_NUMBER) ||
+      (pos == SV_POS_NUMBER && sv_passage_is(passage, index - 1, "to or")))
     return TRUE;
-  if (before == SV_POS_NOUN) return sv_passage_is(passage, index, "of") ||
+  if (before == SV_POS_NOUN)
+    return sv_passage_is(passage, index, "of") ||
            (pos == SV_POS_NOUN && tags->governor == verb && tags->role != SV_ROLE_DETAIL);
   return pos == SV_POS_NOUN && (before == SV_POS_ADJECTIVE || before == SV_POS_NUMBER);
 }
@@ -50,9 +52,10 @@ static SvSpan phrase_at(const SvPassage *passage, int from, int verb) {
 }
 
 static gboolean cannot_end_phrase(const SvPassage *passage, int index) {
-  return sv_passage_is(passage, index,
-                       "a an the my our your their and or but of to with for from at into onto "
-                       "until till before after while as like about if when that's it's is are you very") ||
+  return sv_passage_is(
+             passage, index,
+             "a an the my our your their and or but of to with for from at into onto "
+             "until till before after while as like about if when that's it's is are you very") ||
          sv_word_is_filler(passage->tokens[index].lower);
 }
 
@@ -64,9 +67,11 @@ static void add_trimmed(const SvPassage *passage, GArray *spans, SvSpan span) {
     span.to--;
   if (span.to == span.from)
     return;
-  /* "ten minutes" says how long, even where an object would stand. */
-  if (span.role != SV_ROLE_PARTICLE && sv_passage_pos(passage, span.to - 2) == SV_POS_NUMBER &&
-      span.to - 2 >= span.from && sv_word_is_measure(passage->tokens[span.to - 1].lower))
+  /* "ten minutes" and "in half" say how, even where a thing or a place would stand. */
+  gboolean counted =
+      span.to - 2 >= span.from && sv_passage_pos(passage, span.to - 2) == SV_POS_NUMBER;
+  if ((counted || span.role == SV_ROLE_PLACE) &&
+      sv_word_is_measure(passage->tokens[span.to - 1].lower))
     span.role = SV_ROLE_DETAIL;
   g_array_append_val(spans, span);
 }
@@ -94,6 +99,10 @@ static void add_following(const SvPassage *passage, int verb, GArray *spans) {
     }
     if (can_bridge(passage, last.to, span.from))
       span.from = last.to;
+    /* The "with" that dangles from one phrase opens the next. */
+    while (span.from == last.to && last.to > last.from + 1 &&
+           cannot_end_phrase(passage, last.to - 1))
+      span.from = --last.to;
     if (span.from == last.to && span.role == last.role)
       span.from = last.from;
     else if (last.role != SV_ROLE_NONE)

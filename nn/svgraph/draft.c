@@ -80,8 +80,11 @@ static gboolean pronoun_is_plain(const Draft *draft, int pronoun, const SvDiscou
   if (sv_passage_is(draft->passage, pronoun, "them em him these those"))
     return several;
   /* After "add the salt", "stir it" means the whole; after "add the onion", "fry it" does not. */
-  gboolean means_whole = discourse->mixed_in && (draft->start - discourse->time > SAME_BREATH ||
-      !sv_word_in(draft->verb->str, "fry saute brown sear toast melt soften spread rub drag name"));
+  gboolean means_whole =
+      discourse->mixed_in &&
+      (draft->start - discourse->time > SAME_BREATH ||
+       !sv_word_in(draft->verb->str,
+                   "fry saute brown sear toast melt soften spread rub drag name"));
   return sv_passage_is(draft->passage, pronoun, "it this that") && !several && !means_whole &&
          !sv_passage_is(draft->passage, pronoun + 1, "all");
 }

@@ -164,3 +164,13 @@ gboolean sv_word_is_vague(const char *word) {
   return sv_word_in(word, "it its them em this that these those one ones him her everything "
                           "something anything thing things stuff guy guys lot bit way today");
 }
+
+gboolean sv_words_include(char *const *things, const char *thing) {
+  g_autofree char *key = sv_word_key(thing);
+  for (char *const *other = things; *other; other++) {
+    g_autofree char *other_key = sv_word_key(*other);
+    if (g_str_equal(key, other_key))
+      return TRUE;
+  }
+  return FALSE;
+}

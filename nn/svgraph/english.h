@@ -14,6 +14,8 @@ gboolean sv_word_in(const char *word, const char *list);
 
 /* Equal for a word's inflections; of a phrase, that of its last word. */
 char *sv_word_key(const char *text);
+/* Whether any of the things has the key of this one. */
+gboolean sv_words_include(char *const *things, const char *thing);
 
 /* "slicing" gives "slice", and "took" "take". */
 char *sv_verb_lemma(const char *verb);

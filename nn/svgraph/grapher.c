@@ -68,7 +68,7 @@ static void drop_steps_heard_before(GArray *steps, guint first_new) {
 }
 
 static void add_reading(const SvRecord *sentence, const SvReading *reading, void *data) {
- SvGrapher *grapher = data;
+  SvGrapher *grapher = data;
   if (!is_new_sentence(grapher, reading))
     return;
   g_auto(SvPassage) passage = {0};
@@ -186,13 +186,13 @@ SvGraph *sv_grapher_merge(SvGrapher *const *graphers, int count, gboolean direct
 
 SvGrapher *sv_grapher_from_timeline(SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
                                     GError **error) {
-  
+
   g_autoptr(SvGrapher) grapher = sv_grapher_new();
   g_free(grapher->input);
   grapher->input = g_strdup(sv_timeline_source(timeline)->input);
   grapher->duration = sv_timeline_duration(timeline);
   if (!sv_reader_read_all(head, run, timeline, add_reading, grapher, error))
- return NULL;
+    return NULL;
   SvRecords objects = sv_timeline_records(timeline, SV_TRACK_OBJECTS);
   for (int i = 0; i < objects.count; i++)
     sv_sightings_add(grapher->sightings, objects.items[i]);

@@ -31,7 +31,7 @@ SvGraphHead *sv_graph_head_new(SvDevice *device, const SvGraphConfig *config, gu
                                GError **error) {
   g_autoptr(SvGraphHead) head = g_atomic_rc_box_new0(SvGraphHead);
   head->device = device;
- head->store = sv_store_new(device, seed);
+  head->store = sv_store_new(device, seed);
   return load_layers(head, config, error) ? g_steal_pointer(&head) : NULL;
 }
 
@@ -40,25 +40,21 @@ static gboolean read_config(const SvSafetensors *file, SvGraphConfig *config, GE
   const char *version = sv_safetensors_metadata(file, "version");
   const char *settings = sv_safetensors_metadata(file, "config");
   if (g_strcmp0(sv_safetensors_metadata(file, "format"), FORMAT) != 0 || !version || !settings)
-    return sv_fail(error, SV_ERROR_MODEL,
-                   "%s is not a graph head; use one that \"svgraph train graph\" wrote", path);
+    return sv_fail(error, SV_ERROR_MODEL, "%s is not a graph head", path);
   if (g_ascii_strtoll(version, NULL, 10) > FORMAT_VERSION)
-    return sv_fail(error, SV_ERROR_NEWER, "%s was written by a later svgraph; upgrade to read it",
-                   path);
+    return sv_fail(error, SV_ERROR_NEWER, "%s needs a later svgraph", path);
   if (!sv_graph_config_preset(config, "default", NULL) ||
       !sv_graph_config_apply(config, settings, NULL) || !config->word_width ||
       (config->sound_width && config->sound_width != SV_SOUND_PARTS * SV_SOUND_BANDS))
-    return sv_fail(error, SV_ERROR_DAMAGED, "%s has damaged settings; restore it or train it again",
-                   path);
+    return sv_fail(error, SV_ERROR_DAMAGED, "%s has damaged settings", path);
   return TRUE;
 }
 
-static SvGraphHead *open_head(SvDevice *device, const char *path, SvStoreMode mode,
+static SvGraphHead *read_head(SvDevice *device, const char *file_name, SvStoreMode mode,
                               GError **error) {
-  g_autofree char *file_name = path && *path ? g_strdup(path) : sv_shipped_path(SHIPPED_HEAD);
   g_autoptr(SvGraphHead) head = g_atomic_rc_box_new0(SvGraphHead);
   head->device = device;
- head->store = sv_store_open(device, file_name, mode, error);
+  head->store = sv_store_open(device, file_name, mode, error);
   if (!head->store)
     return NULL;
   const SvSafetensors *file = sv_store_file(head->store);
@@ -67,6 +63,19 @@ static SvGraphHead *open_head(SvDevice *device, const char *path, SvStoreMode mo
     return NULL;
   head->identity = g_strdup(sv_safetensors_metadata(file, SV_CHECKSUM_KEY));
   return load_layers(head, &config, error) ? g_steal_pointer(&head) : NULL;
+}
+
+static SvGraphHead *open_head(SvDevice *device, const char *path, SvStoreMode mode,
+                              GError **error) {
+  gboolean shipped = !path || !*path;
+  g_autofree char *file_name = shipped ? sv_shipped_path(SHIPPED_HEAD) : g_strdup(path);
+  g_autoptr(GError) cause = NULL;
+  SvGraphHead *head = read_head(device, file_name, mode, &cause);
+  if (!head)
+    g_set_error(error, cause->domain, cause->code, "%s; %s", cause->message,
+                shipped ? "reinstall svgraph"
+                        : "check the path, or name no model to use the shipped one");
+  return head;
 }
 
 SvGraphHead *sv_graph_head_open(SvDevice *device, const char *path, GError **error) {

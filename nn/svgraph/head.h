@@ -6,7 +6,7 @@
 
 struct SvGraphHead {
   SvDevice *device;
- SvStore *store;
+  SvStore *store;
   SvGraphNetwork network;
   SvTagger tagger;
   char *identity;

@@ -9,6 +9,41 @@ static gboolean ends_with_any(const char *text, const char *marks) {
   return end > text && strchr(marks, end[-1]);
 }
 
+/* The second adverb of "low and slow" looks like a verb, and draws the phrases after it. */
+static void mend_adverb_pair(SvPassage *passage, int second) {
+  static const char adverbs[] = "hard fast slow quick deep low long tight even steady firm light";
+  if (!sv_passage_is(passage, second, adverbs) || !sv_passage_is(passage, second - 1, "and") ||
+      !sv_passage_is(passage, second - 2, adverbs) || second < 3)
+    return;
+  int verb = passage->tokens[second - 2].tags.governor;
+  verb = verb == second - 2 || verb == second ? second - 3 : verb;
+  for (int i = second - 2; i < passage->count; i++) {
+    SvNodeTags *tags = &passage->tokens[i].tags;
+    if (i <= second) {
+      tags->pos = i == second - 1 ? SV_POS_CONJUNCTION : SV_POS_ADVERB;
+      tags->role = SV_ROLE_DETAIL;
+      tags->actions[SV_ACTION_SAID] = 0;
+    }
+    if (i <= second || tags->governor == second)
+      tags->governor = verb;
+  }
+}
+
+/* "turn on the machine" names no place. */
+static void mend_switch(SvPassage *passage, int particle) {
+  if (!sv_passage_is(passage, particle, "on off") ||
+      !sv_passage_is(passage, particle - 1, "turn turning turned switch switching switched power"))
+    return;
+  SvNodeTags *tags = &passage->tokens[particle].tags;
+  for (int i = particle + 1; tags->role == SV_ROLE_PLACE && i < passage->count &&
+                             passage->tokens[i].tags.role == SV_ROLE_PLACE &&
+                             passage->tokens[i].tags.pos != SV_POS_PREPOSITION;
+       i++)
+    passage->tokens[i].tags.role = SV_ROLE_OBJECT;
+  tags->role = SV_ROLE_PARTICLE;
+  tags->governor = particle - 1;
+}
+
 void sv_passage_init(SvPassage *passage, const SvReading *reading) {
   *passage = (SvPassage){g_new0(SvToken, reading->word_count), reading->word_count, reading->first,
                          reading->first + reading->count};
@@ -24,6 +59,10 @@ void sv_passage_init(SvPassage *passage, const SvReading *reading) {
     if (opens && g_ascii_isupper(token->shown[0]) &&
         g_str_equal(token->shown + 1, token->lower + 1))
       token->shown[0] = g_ascii_tolower(token->shown[0]);
+  }
+  for (int i = 0; i < passage->count; i++) {
+    mend_adverb_pair(passage, i);
+    mend_switch(passage, i);
   }
 }
 
@@ -52,8 +91,10 @@ char *sv_passage_text(const SvPassage *passage, SvSpan span) {
     if (!*token->shown || stutter || sv_passage_is(passage, i, "um uh just really actually"))
       continue;
     if (text->len)
-      g_string_append(text, token[-1].comma && sv_passage_pos(passage, i - 1) == SV_POS_NOUN ? ", "
-                                                                                             : " ");
+      g_string_append(text, token[-1].comma && sv_passage_pos(passage, i - 1) == SV_POS_NOUN &&
+                                    token->tags.pos != SV_POS_PREPOSITION
+                                ? ", "
+                                : " ");
     g_string_append(text, sv_passage_is(passage, i, "my our") ? "the" : token->shown);
   }
   return g_string_free(text, FALSE);

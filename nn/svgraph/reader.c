@@ -48,7 +48,11 @@ static void set_tag(SvNodeTags *tags, int word, SvTag tag, const float *scores, 
   case SV_TAG_TURN:
     tags->turn = expf(scores[1]);
     break;
-  case SV_TAG_KEYWORD: tags->weight = expf(scores[1]); break; default: break;
+  case SV_TAG_KEYWORD:
+    tags->weight = expf(scores[1]);
+    break;
+  default:
+    break;
   }
 }
 
@@ -133,7 +137,8 @@ gboolean sv_reader_read(const SvGraphHead *head, SvRun *run, const SvTimeline *t
   return TRUE;
 }
 
-/* One sentence is too little work to share, so each lane takes whole ones, with a run of its own. */
+/* One sentence is too little work to share, so each lane takes whole ones, with a run of its own.
+ */
 typedef struct {
   const SvGraphHead *head;
   const SvTimeline *timeline;
@@ -165,7 +170,8 @@ static gboolean read_block(Block *block, SvRun *run, GError **error) {
 }
 
 gboolean sv_reader_read_all(const SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
-                            void (*use)(const SvRecord *sentence, const SvReading *reading, void *data),
+                            void (*use)(const SvRecord *sentence, const SvReading *reading,
+                                        void *data),
                             void *data, GError **error) {
   gboolean ok = sv_graph_check_timeline(&head->network.config, timeline, error);
   SvRecords all = sv_timeline_records(timeline, SV_TRACK_SPEECH);

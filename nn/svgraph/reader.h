@@ -18,5 +18,6 @@ gboolean sv_reader_read(const SvGraphHead *head, SvRun *run, const SvTimeline *t
 /* Reads every sentence of a timeline on the run's threads, and passes each reading to `use` in
  * order, on the caller's thread. */
 gboolean sv_reader_read_all(const SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
-                            void (*use)(const SvRecord *sentence, const SvReading *reading, void *data),
+                            void (*use)(const SvRecord *sentence, const SvReading *reading,
+                                        void *data),
                             void *data, GError **error);

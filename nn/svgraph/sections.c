@@ -1,14 +1,18 @@
 #include "nn/svgraph/sections.h"
 
+#include "nn/svgraph/english.h"
 #include "nn/svgraph/vector.h"
 
+/* A sentence that shares nothing with the others of its section costs about 1. */
 #define CUT_COST 2.2F
-#define TURN_GAIN 0.5F
-#define PAUSE_GAIN 0.3F
-#define STEP_GAIN 0.5F
-#define LULL_GAIN 0.5F
-#define LENGTH_COST 1.0F
-#define TOPIC_GAIN 1.0F
+#define SAME_THING_COST 1.0F /* the steps on both sides act on one thing */
+#define STEP_GAIN 0.6F       /* the section would open with a step */
+#define LULL_GAIN 0.4F       /* and that is the first for a while */
+#define TURN_GAIN 1.0F       /* the tagger hears a turn in the task */
+#define LENGTH_COST 0.5F     /* for each minute, squared */
+#define LONG_PAUSE (5 * SV_SECOND)
+#define LONG_LULL (20 * SV_SECOND)
+#define USUAL_DURATION (600 * SV_SECOND)
 #define SHORTEST (10 * SV_SECOND)
 #define MOST_SENTENCES 150
 #define TITLE_THINGS 3
@@ -42,21 +46,35 @@ static float *centred_topics(const SvTopic *topics, int count) {
   return vectors;
 }
 
-/* What it costs to start a section with each sentence: less at a step, after a pause, and after a
- * stretch without steps. Longer videos get longer sections. */
-static float *cut_costs(const SvGraph *graph, const SvTopic *topics, int count) {
+static gboolean carries_on(const SvStep *step, const SvStep *before) {
+  for (char **thing = step->objects; *thing; thing++) {
+    if (sv_words_include(before->objects, *thing))
+      return TRUE;
+  }
+  return !step->objects[0] ||
+         (step->places[0] && sv_words_include(before->places, step->places[0]));
+}
+
+/* Longer videos get longer sections. */
+static float stretch_of(const SvGraph *graph) {
+  return MAX(1, (float)graph->duration / USUAL_DURATION);
+}
+
+/* What it costs to start a section with each sentence. */
+static float *cut_costs(const SvGraph *graph, const SvTopic *topics, guint count) {
   float *costs = g_new0(float, count);
-  float base = CUT_COST * MAX(1, powf(sv_time_to_seconds(graph->duration) / 600, 0.4F));
-  const SvStep *step = (const SvStep *)graph->steps->data, *end = step + graph->steps->len;
-  SvTime last_step = 0;
-  for (int i = 1; i < count; i++) {
-    for (; step < end && step->start < topics[i].start; step++)
-      last_step = step->start;
-    float pause = sv_time_to_seconds(topics[i].start - topics[i - 1].end);
-    float lull = sv_time_to_seconds(topics[i].start - last_step);
-    costs[i] = base - TURN_GAIN * topics[i].turn - PAUSE_GAIN * CLAMP(pause / 5, 0, 1);
-    if (step < end && step->start < topics[i].end)
-      costs[i] -= STEP_GAIN + LULL_GAIN * MIN(lull / 20, 1);
+  const SvStep *steps = (const SvStep *)graph->steps->data;
+  for (guint i = 0, next = 0; i < count; i++) {
+    while (next < graph->steps->len && steps[next].start < topics[i].start)
+      next++;
+    costs[i] = CUT_COST * powf(stretch_of(graph), 0.4F) - TURN_GAIN * topics[i].turn;
+    if (next == graph->steps->len)
+      continue;
+    SvTime lull = topics[i].start - (next ? steps[next - 1].start : 0);
+    if (steps[next].start < topics[i].end)
+      costs[i] -= STEP_GAIN + LULL_GAIN * MIN(lull, LONG_LULL) / LONG_LULL;
+    if (next && carries_on(&steps[next], &steps[next - 1]))
+      costs[i] += SAME_THING_COST;
   }
   return costs;
 }
@@ -72,17 +90,19 @@ static int *best_cuts(const SvGraph *graph, const SvTopic *topics, int count) {
   g_autofree float *costs = cut_costs(graph, topics, count);
   g_autofree double *best = g_new0(double, count + 1);
   int *starts = g_new0(int, count + 1);
-  float length_cost = LENGTH_COST / MAX(1, sv_time_to_seconds(graph->duration) / 600);
   for (int to = 1; to <= count; to++) {
     float sum[SV_TOPIC_WIDTH] = {0};
+    double minutes = 0; /* silence does not make a section long */
     best[to] = INFINITY;
     for (int from = to - 1; from >= 0 && (to - from <= MOST_SENTENCES || isinf(best[to])); from--) {
       for (int c = 0; c < SV_TOPIC_WIDTH; c++)
         sum[c] += vectors[from * SV_TOPIC_WIDTH + c];
+      SvTime next = cut_time(graph, topics, count, from + 1);
+      minutes +=
+          sv_time_to_seconds(MIN(next, topics[from].end + LONG_PAUSE) - topics[from].start) / 60;
       SvTime length = cut_time(graph, topics, count, to) - cut_time(graph, topics, count, from);
-      double minutes = sv_time_to_seconds(length) / 60;
-      double cost = best[from] + costs[from] + length_cost * minutes * minutes -
-                    TOPIC_GAIN * sv_dot(sum, sum, SV_TOPIC_WIDTH) / (to - from);
+      double cost = best[from] + costs[from] + LENGTH_COST * minutes * minutes / stretch_of(graph) -
+                    sv_dot(sum, sum, SV_TOPIC_WIDTH) / (to - from);
       if (length >= SHORTEST && cost < best[to]) {
         best[to] = cost;
         starts[to] = from;

@@ -5,7 +5,7 @@
 #include "nn/svgraph/english.h"
 #include "nn/svgraph/things.h"
 
-#define VERB_THRESHOLD 0.25F
+#define VERB_THRESHOLD 0.22F
 #define THING_THRESHOLD 0.2F
 #define LIST_THRESHOLD 0.1F /* for further things, once one has passed */
 #define RESTATING (20 * SV_SECOND)
@@ -17,19 +17,9 @@ void sv_discourse_clear(SvDiscourse *discourse) {
   *discourse = (SvDiscourse){0};
 }
 
-static gboolean has_thing(const GStrv things, const char *thing) {
-  g_autofree char *key = sv_word_key(thing);
-  for (char **other = things; *other; other++) {
-    g_autofree char *other_key = sv_word_key(*other);
-    if (g_str_equal(key, other_key))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 static gboolean has_all(const GStrv things, const GStrv wanted) {
   for (char **thing = wanted; *thing; thing++) {
-    if (!has_thing(things, *thing))
+    if (!sv_words_include(things, *thing))
       return FALSE;
   }
   return TRUE;
@@ -133,6 +123,10 @@ static gboolean names_step(const SvPassage *passage, int verb, const char **impl
   *implied = NULL;
   if (!*token->lower || (token->tags.pos != SV_POS_VERB && said < 0.5F))
     return FALSE;
+  /* In "wash and dry it" both are steps or neither is. */
+  if (sv_passage_is(passage, verb + 1, "and") && sv_passage_pos(passage, verb + 2) == SV_POS_VERB &&
+      !sv_passage_is(passage, verb, "go come try going"))
+    said = MAX(said, MIN(10 * said, token[2].tags.actions[SV_ACTION_SAID]));
   const SvNodeTags *thing = likeliest_thing(passage, verb);
   float meant = thing ? implied_chance(thing) : 0;
   g_autofree char *lemma = sv_verb_lemma(token->lower);

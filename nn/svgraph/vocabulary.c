@@ -67,7 +67,8 @@ static gboolean is_content(const SvToken *token) {
   return open_class && token->tags.weight > 0 && strlen(token->lower) > 1 &&
          !strchr(token->lower, '\'') && !sv_word_is_vague(token->lower) &&
          !sv_word_is_filler(token->lower) &&
-         !sv_word_in(token->lower, "is are was be have has had do go going gonna want get got getting put let little other new old few least more good nice");
+         !sv_word_in(token->lower, "is are was be have has had do go going gonna want get got "
+                                   "getting put let little other new old few least more good nice");
 }
 
 const SvEntry *sv_vocabulary_add_sentence(SvVocabulary *vocabulary, const SvPassage *passage,

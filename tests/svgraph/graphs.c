@@ -7,11 +7,12 @@
 #define PICTURE_WIDTH 768
 #define SLICE SV_DEFAULT_SLICE_DURATION
 
-static const char soup[] = "Hello and welcome to my kitchen.\nPeel the potatoes.\n"
-                           "Cut the potatoes into cubes.\nPut the potatoes in a pot.\n"
-                           "Pour the water into the pot.\nStir gently.\nThe potatoes smell good.\n"
-                           "Now for the salad, wash the lettuce.\nSlice the tomatoes.\n"
-                           "Toss the lettuce and tomatoes in a bowl.\nDrizzle the dressing on the salad.";
+static const char soup[] =
+    "Hello and welcome to my kitchen.\nPeel the potatoes.\n"
+    "Cut the potatoes into cubes.\nPut the potatoes in a pot.\n"
+    "Pour the water into the pot.\nStir gently.\nThe potatoes smell good.\n"
+    "Now for the salad, wash the lettuce.\nSlice the tomatoes.\n"
+    "Toss the lettuce and tomatoes in a bowl.\nDrizzle the dressing on the salad.";
 static const char repair[] = "Loosen the bolt with a wrench.\nPour the water into the radiator.";
 
 static GPtrArray *new_records(void) {
@@ -31,7 +32,8 @@ static void film(const SvTimeline *narration, GPtrArray **tracks) {
   }
   for (SvTime at = 0; at < done; at += SLICE) {
     g_autofree float *values = sv_test_random_values(PICTURE_WIDTH, (guint32)(at / SLICE));
-    g_ptr_array_add(tracks[SV_TRACK_PICTURE], sv_record_new_picture(at, at + SLICE, values, PICTURE_WIDTH));
+    g_ptr_array_add(tracks[SV_TRACK_PICTURE],
+                    sv_record_new_picture(at, at + SLICE, values, PICTURE_WIDTH));
     g_ptr_array_add(tracks[SV_TRACK_SOUND],
                     sv_record_new_sound(at, at + SLICE, values, SV_SOUND_PARTS, SV_SOUND_BANDS));
     g_ptr_array_add(tracks[SV_TRACK_PICTURE], sv_record_new_mark(SV_TRACK_PICTURE, at, at + SLICE));
@@ -55,7 +57,8 @@ static char *json_of(const SvGrapher *grapher) {
 
 static void test_arrival_order(void) {
   g_autoptr(SvTimeline) timeline = narrate(soup);
-  g_autoptr(SvRecord) source = sv_record_new_source(&(SvSource){"soup", 0, SLICE, "", {"a", "b", NULL, "c"}});
+  g_autoptr(SvRecord) source =
+      sv_record_new_source(&(SvSource){"soup", 0, SLICE, "", {"a", "b", NULL, "c"}});
   GPtrArray *tracks[SV_TRACK_COUNT];
   film(timeline, tracks);
   sv_timeline_add(timeline, source);
@@ -75,7 +78,8 @@ static void test_arrival_order(void) {
     feed(attender, grapher, NULL);
     results[backwards] = json_of(grapher);
   }
-  g_autoptr(SvGrapher) whole = sv_grapher_from_timeline(shipped_head(), shared_run(), timeline, NULL);
+  g_autoptr(SvGrapher) whole =
+      sv_grapher_from_timeline(shipped_head(), shared_run(), timeline, NULL);
   g_autofree char *expected = json_of(whole);
   for (int i = 0; i < 2; i++) {
     g_assert_cmpstr(results[i], ==, expected);
@@ -188,15 +192,16 @@ static void test_merge(void) {
 }
 
 static void test_silence(void) {
-  static const SvBox boxes[] = {{"person", TRUE, 0.99F}, {"bicycle", FALSE, 0.9F}, {"kite", FALSE, 0.3F}};
+  static const SvBox boxes[] = {
+      {"person", TRUE, 0.99F}, {"bicycle", FALSE, 0.9F}, {"kite", FALSE, 0.3F}};
   static const float vectors[3] = {1, 1, 1};
   g_autoptr(SvGrapher) grapher = sv_grapher_new();
   g_autoptr(SvGraph) nothing = sv_grapher_graph(grapher, TRUE);
   g_assert_cmpuint(nothing->nodes->len, ==, 0);
   static const int slices[] = {3, 0, 2, 1, 3};
   for (gsize i = 0; i < G_N_ELEMENTS(slices); i++) {
-    g_autoptr(SvRecord) seen = sv_record_new_objects(slices[i] * SLICE, (slices[i] + 1) * SLICE, boxes,
-                                                     slices[i] < 2 ? 1 : 3, vectors, 1);
+    g_autoptr(SvRecord) seen = sv_record_new_objects(slices[i] * SLICE, (slices[i] + 1) * SLICE,
+                                                     boxes, slices[i] < 2 ? 1 : 3, vectors, 1);
     g_assert_true(sv_grapher_add(grapher, seen, NULL));
   }
   g_autoptr(SvGraph) graph = sv_grapher_graph(grapher, TRUE);
@@ -210,7 +215,8 @@ static void test_silence(void) {
 static void test_misfits(void) {
   g_autoptr(GError) narrow = NULL, damaged = NULL;
   g_autoptr(SvTimeline) timeline = sv_timeline_new();
-  g_autoptr(SvRecord) sentence = sv_record_new_sentence(&(SvWord){"go", 0, SV_SECOND}, 1, (float[]){1, 1}, 1);
+  g_autoptr(SvRecord) sentence =
+      sv_record_new_sentence(&(SvWord){"go", 0, SV_SECOND}, 1, (float[]){1, 1}, 1);
   sv_timeline_add(timeline, sentence);
   g_assert_null(sv_graph_from_timeline(shipped_head(), shared_run(), timeline, TRUE, &narrow));
   g_assert_error(narrow, SV_ERROR, SV_ERROR_MODEL);
@@ -235,7 +241,8 @@ static void test_crowded(void) {
     sv_timeline_add(timeline, sentence);
   }
   g_autoptr(GError) error = NULL;
-  g_autoptr(SvGraph) graph = sv_graph_from_timeline(shipped_head(), shared_run(), timeline, TRUE, &error);
+  g_autoptr(SvGraph) graph =
+      sv_graph_from_timeline(shipped_head(), shared_run(), timeline, TRUE, &error);
   g_assert_no_error(error);
   g_assert_cmpuint(graph->sections->len, ==, 1);
 }

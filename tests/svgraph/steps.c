@@ -21,15 +21,23 @@ static void test_fields(void) {
 
 static void test_ranges(void) {
   g_autoptr(SvGraph) graph = graph_of("Turn the crank 40 to 50 times a minute.");
-  g_assert_cmpstr(step_with_verb(graph, "turn")->text, ==, "turn the crank 40 to 50 times a minute");
+  g_assert_cmpstr(step_with_verb(graph, "turn")->text, ==,
+                  "turn the crank 40 to 50 times a minute");
 }
 
 static void test_negation(void) {
-  static const char *const forbidding[] = {
-      "Don't add water.",  "Don\u2019t add water.",           "do n't add water",
-      "Never add water.",  "You do not want to add water.",   "dont add water",
-      "Add no water.",     "Make sure you don't add water.",  "there's no need to add water",
-      "now do not\nadd water", "Avoid adding water.", "Don't stir or add water."};
+  static const char *const forbidding[] = {"Don't add water.",
+                                           "Don\u2019t add water.",
+                                           "do n't add water",
+                                           "Never add water.",
+                                           "You do not want to add water.",
+                                           "dont add water",
+                                           "Add no water.",
+                                           "Make sure you don't add water.",
+                                           "there's no need to add water",
+                                           "now do not\nadd water",
+                                           "Avoid adding water.",
+                                           "Don't stir or add water."};
   for (gsize i = 0; i < G_N_ELEMENTS(forbidding); i++) {
     g_autofree char *lines = g_strconcat("Melt the chocolate in a bowl.\n", forbidding[i], NULL);
     g_autoptr(SvGraph) graph = graph_of(lines);
@@ -78,7 +86,8 @@ static void test_other_subjects(void) {
        "pull the laces out | scrub the soles with a toothbrush"},
       {"The pads are worn.\nThe first step is to degrease the rotor.\nNext, refit the pin.",
        "degrease the rotor | refit the pin"},
-      {"Delete the default cube and add a cylinder.\nIt looks a bit blocky.\nGo to the modifiers panel.",
+      {"Delete the default cube and add a cylinder.\nIt looks a bit blocky.\nGo to the modifiers "
+       "panel.",
        "delete the default cube | add a cylinder | go to the modifiers panel"},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -45,12 +45,13 @@ static void make_set(void) {
     put(name, cues);
   }
   put("tasks.tsv", "vid\ttask\na\tmash\nb\tmash\nc\ttyre\nd\ttyre\n");
-  put("steps.jsonl", "{\"vid\":\"a\",\"time\":1,\"step\":\"peel potatoes\",\"verb\":\"peel\",\"object\":\"potatoes\"}\n"
-                     "{\"vid\":\"a\",\"time\":5,\"step\":\"cook potatoes\",\"verb\":\"cook\",\"object\":\"potatoes\"}\n");
+  put("steps.jsonl", "{\"vid\":\"a\",\"time\":1,\"step\":\"peel "
+                     "potatoes\",\"verb\":\"peel\",\"object\":\"potatoes\"}\n"
+                     "{\"vid\":\"a\",\"time\":5,\"step\":\"cook "
+                     "potatoes\",\"verb\":\"cook\",\"object\":\"potatoes\"}\n");
 }
 
-#define assert_runs(outcome)                                                                       \
-  g_assert_cmpstr((outcome).status ? (outcome).err : "", ==, "")
+#define assert_runs(outcome) g_assert_cmpstr((outcome).status ? (outcome).err : "", ==, "")
 
 static void assert_has(const char *text, const char *part) {
   if (!strstr(text, part))
@@ -66,7 +67,8 @@ static void test_label_formats(void) {
   g_assert_cmpuint(a->len, ==, 7);
   g_assert_cmpuint(b->len, ==, 7);
   for (int i = 0; i < 7; i++) {
-    const SvScriptWord *x = &g_array_index(a, SvScriptWord, i), *y = &g_array_index(b, SvScriptWord, i);
+    const SvScriptWord *x = &g_array_index(a, SvScriptWord, i),
+                       *y = &g_array_index(b, SvScriptWord, i);
     g_assert_cmpstr(x->text, ==, y->text);
     if (i == 1)
       continue;
@@ -80,7 +82,8 @@ static void test_eval(void) {
   g_auto(SvTestOutcome) scored = sv_test_run("svgraph", "eval", "graph", set, NULL);
   assert_runs(scored);
   assert_has(scored.out, "\"sentence_F1\":100.0,\"verb_F1\":50.0,\"verb_object_F1\":50.0");
-  assert_has(scored.out, "\"overlap_same_task\":7.5,\"overlap_other_task\":0.0,\"task_top1\":100.0");
+  assert_has(scored.out,
+             "\"overlap_same_task\":7.5,\"overlap_other_task\":0.0,\"task_top1\":100.0");
 }
 
 static void test_without_labels(void) {
@@ -104,7 +107,8 @@ static double loss_at(const char *log, const char *epoch) {
 static void write_features(const char *name, guint32 seed) {
   g_autofree char *path = g_build_filename(set, name, NULL);
   g_autofree float *values = sv_test_random_values(40, seed);
-  g_autoptr(GArray) rows = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(float)), values, 40);
+  g_autoptr(GArray) rows =
+      g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(float)), values, 40);
   g_autoptr(SvNpzWriter) writer = sv_npz_writer_new();
   sv_npz_writer_add(writer, "features", rows, 10);
   g_assert_true(sv_npz_writer_save(writer, path, NULL));
@@ -114,17 +118,19 @@ static void test_paper_preset(void) {
   static const char *const files[] = {"a.npz", "b.npz", "c.npz", "d.npz", "a.augmented.npz"};
   for (guint32 i = 0; i < G_N_ELEMENTS(files); i++)
     write_features(files[i], i);
-  g_autofree char *words = sv_test_write_file("words.txt", "2 3\npotatoes 1 0 0\nwheel 0 1 0\n", -1);
+  g_autofree char *words =
+      sv_test_write_file("words.txt", "2 3\npotatoes 1 0 0\nwheel 0 1 0\n", -1);
   g_autofree char *head = sv_test_scratch_path("paper.safetensors");
   g_auto(SvTestOutcome) trained =
       sv_test_run("svgraph", "train", "graph", "--preset", "paper", "--set", TINY, "--epochs", "40",
                   "--features", set, "--word-vectors", words, "-o", head, set, NULL);
   assert_runs(trained);
   g_assert_cmpfloat(loss_at(trained.err, "epoch 40/"), <, 0.8 * loss_at(trained.err, "epoch 1/"));
-  g_auto(SvTestOutcome) scored = sv_test_run("svgraph", "eval", "graph", "--model", head, "--features",
-                                             set, "--word-vectors", words, set, NULL);
+  g_auto(SvTestOutcome) scored = sv_test_run("svgraph", "eval", "graph", "--model", head,
+                                             "--features", set, "--word-vectors", words, set, NULL);
   assert_has(scored.out, "overlap_same_task");
-  g_auto(SvTestOutcome) misfit = sv_test_run("svgraph", "eval", "graph", "--model", head, set, NULL);
+  g_auto(SvTestOutcome) misfit =
+      sv_test_run("svgraph", "eval", "graph", "--model", head, set, NULL);
   g_assert_cmpint(misfit.status, ==, 2);
   assert_has(misfit.err, "vectors of 3 values, but these have 384");
 }
@@ -133,9 +139,10 @@ static void test_from_labels(void) {
   g_autofree char *trees = sv_test_write_file("one.conllu", treebank, -1);
   g_autofree char *marks = sv_test_write_file("one.txt", marked, -1);
   g_autofree char *head = sv_test_scratch_path("fresh.safetensors");
-  g_auto(SvTestOutcome) trained = sv_test_run(
-      "svgraph", "train", "graph", "--treebank", trees, "--marked", marks, "--set",
-      TINY ",lexicon=64,tagger-width=8,rate=0.02,dropout=0", "--epochs", "150", "-o", head, set, NULL);
+  g_auto(SvTestOutcome) trained =
+      sv_test_run("svgraph", "train", "graph", "--treebank", trees, "--marked", marks, "--set",
+                  TINY ",lexicon=64,tagger-width=8,rate=0.02,dropout=0", "--epochs", "150", "-o",
+                  head, set, NULL);
   assert_runs(trained);
   g_autoptr(SvGraphHead) fresh = sv_graph_head_open(sv_device_get("cpu", NULL), head, NULL);
   g_autoptr(SvTimeline) timeline = narrate("Don't stir the soup for a minute.");
@@ -191,7 +198,8 @@ static void test_augmentations(void) {
 static void test_version_1(void) {
   g_autoptr(GError) error = NULL;
   g_autoptr(SvGraphHead) head = sv_graph_head_open(
-      sv_device_get("cpu", NULL), g_test_get_filename(G_TEST_DIST, "svgraph", "head-v1.safetensors", NULL), &error);
+      sv_device_get("cpu", NULL),
+      g_test_get_filename(G_TEST_DIST, "svgraph", "head-v1.safetensors", NULL), &error);
   g_assert_no_error(error);
   g_autoptr(SvTimeline) timeline = narrate("Don't stir the soup for a minute.");
   g_autoptr(SvGraph) graph = sv_graph_from_timeline(head, shared_run(), timeline, TRUE, NULL);
