@@ -179,7 +179,8 @@ typedef struct {
   const SvPipelineJob *job;
   GstElement *encoder;
   gboolean ended;
-  GError *failure; /* the first, which may not be the end of the run */
+  GError *failure;  /* the first, which may not be the end of the run */
+  GError *unneeded; /* a missing decoder that matters only if the input has nothing else */
 } Run;
 
 static void post_record(GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer data) {
@@ -229,8 +230,14 @@ static gboolean has_input(GstElement *element, GstPad *pad, gpointer found) {
 /* A demuxer that meets damage ends its streams after its error, so what it did read still comes. */
 static void on_trouble(Run *run, GstMessage *message) {
   g_autoptr(GError) error = sv_pipeline_explain(message, run->input, run->job->tracks);
+  if (!error && !run->unneeded)
+    run->unneeded = sv_pipeline_explain(message, run->input, SV_ALL_TRACKS);
   if (!error)
     return;
+  if (run->unneeded && GST_MESSAGE_SRC(message) != GST_OBJECT(run->encoder)) {
+    g_error_free(error);
+    error = g_steal_pointer(&run->unneeded);
+  }
   gboolean flowing = FALSE;
   gst_element_foreach_sink_pad(run->encoder, has_input, &flowing);
   gboolean own = GST_MESSAGE_SRC(message) == GST_OBJECT(run->encoder);
@@ -301,6 +308,7 @@ gboolean sv_pipeline_encode(const char *input, const SvPipelineJob *job, GError 
   sv_pipeline_configure(run.encoder, job);
   sv_pipeline_add_record_sink(pipeline, run.encoder);
   play(&run, pipeline);
+  g_clear_error(&run.unneeded);
   if (run.failure)
     g_propagate_error(error, run.failure);
   return !run.failure;

@@ -23,7 +23,7 @@ typedef struct {
   SvTime reported_until; /* the end of the last live moment, or -LIVE_REST */
 } Watch;
 
-struct _GstSvgLocalize {
+struct _GstDoriLocalize {
   GstSvgFilter parent;
 
   GRecMutex lock; /* guards all below; recursive, as a bus handler may call "find" */
@@ -38,7 +38,7 @@ struct _GstSvgLocalize {
   SvTime now, looked_at;
 };
 
-G_DEFINE_FINAL_TYPE(GstSvgLocalize, gst_svg_localize, GST_TYPE_SVG_FILTER)
+G_DEFINE_FINAL_TYPE(GstDoriLocalize, gst_dori_localize, GST_TYPE_SVG_FILTER)
 
 static void free_watch(gpointer data) {
   Watch *watch = data;
@@ -47,21 +47,20 @@ static void free_watch(gpointer data) {
 }
 
 /* "query", then "queries". */
-static GStrv get_queries(GstSvgLocalize *self) {
+static GStrv get_queries(GstDoriLocalize *self) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_autofree char *query = gst_svg_get_string(self, "query");
   if (query)
     g_strv_builder_add(builder, query);
-  g_auto(GValue) list = G_VALUE_INIT;
-  g_object_get_property(G_OBJECT(self), "queries", &list);
-  for (guint i = 0; i < gst_value_array_get_size(&list); i++) {
-    const char *text = g_value_get_string(gst_value_array_get_value(&list, i));
-    g_strv_builder_add(builder, text ? text : "");
-  }
+  g_autofree char *list = gst_svg_get_string(self, "queries");
+  g_auto(GStrv) parts = g_strsplit(list ? list : "", list && strchr(list, '\n') ? "\n" : ";", -1);
+  for (char **part = parts; *part; part++)
+    if (*g_strstrip(*part))
+      g_strv_builder_add(builder, *part);
   return g_strv_builder_end(builder);
 }
 
-static gboolean load_finder(GstSvgLocalize *self, GError **error) {
+static gboolean load_finder(GstDoriLocalize *self, GError **error) {
   if (self->finder)
     return TRUE;
   g_autofree char *model = gst_svg_get_string(self, "model");
@@ -73,11 +72,11 @@ static gboolean load_finder(GstSvgLocalize *self, GError **error) {
   return self->finder != NULL;
 }
 
-static SvQuery *new_query(GstSvgLocalize *self, const char *text, GError **error) {
+static SvQuery *new_query(GstDoriLocalize *self, const char *text, GError **error) {
   return load_finder(self, error) ? sv_query_new(self->finder, self->run, text, error) : NULL;
 }
 
-static SvAnswer *search(GstSvgLocalize *self, const SvQuery *query, SvTime from, SvTime to,
+static SvAnswer *search(GstDoriLocalize *self, const SvQuery *query, SvTime from, SvTime to,
                         GError **error) {
   SvFindOptions options = {0};
   double threshold = 0;
@@ -87,12 +86,12 @@ static SvAnswer *search(GstSvgLocalize *self, const SvQuery *query, SvTime from,
   return sv_find(self->run, query, &stretch, 1, &options, error);
 }
 
-static SvAnswer *answer_text(GstSvgLocalize *self, const char *text, GError **error) {
+static SvAnswer *answer_text(GstDoriLocalize *self, const char *text, GError **error) {
   g_autoptr(SvQuery) query = new_query(self, text, error);
   return query ? search(self, query, 0, 0, error) : NULL;
 }
 
-static void post_toc(GstSvgLocalize *self, const SvAnswer *answer) {
+static void post_toc(GstDoriLocalize *self, const SvAnswer *answer) {
   g_autoptr(GstToc) toc = gst_toc_new(GST_TOC_SCOPE_CURRENT);
   for (guint i = 0; i < answer->moments->len; i++) {
     const SvMoment *moment = &g_array_index(answer->moments, SvMoment, i);
@@ -103,7 +102,7 @@ static void post_toc(GstSvgLocalize *self, const SvAnswer *answer) {
   gst_element_post_message(GST_ELEMENT(self), gst_message_new_toc(GST_OBJECT(self), toc, FALSE));
 }
 
-static gboolean post_answer(GstSvgLocalize *self, const SvAnswer *answer, GError **error) {
+static gboolean post_answer(GstDoriLocalize *self, const SvAnswer *answer, GError **error) {
   g_autofree char *json = sv_answer_to_json(answer);
   SvMoment best = {0};
   if (answer->moments->len > 0)
@@ -119,7 +118,7 @@ static gboolean post_answer(GstSvgLocalize *self, const SvAnswer *answer, GError
   return gst_svg_filter_write(self, json, error);
 }
 
-static gboolean answer_all(GstSvgLocalize *self, GError **error) {
+static gboolean answer_all(GstDoriLocalize *self, GError **error) {
   gst_svg_board_clear_answers(self->board);
   g_auto(GStrv) queries = get_queries(self);
   for (char **text = queries; *text; text++) {
@@ -130,7 +129,7 @@ static gboolean answer_all(GstSvgLocalize *self, GError **error) {
   return TRUE;
 }
 
-static Watch *get_watch(GstSvgLocalize *self, const char *text, GError **error) {
+static Watch *get_watch(GstDoriLocalize *self, const char *text, GError **error) {
   Watch *watch = g_hash_table_lookup(self->watches, text);
   if (watch)
     return watch;
@@ -143,7 +142,7 @@ static Watch *get_watch(GstSvgLocalize *self, const char *text, GError **error) 
 }
 
 /* Searches what has come since the query's last moment, and reports the best if it is a new one. */
-static gboolean look_for(GstSvgLocalize *self, const char *text, SvTime now, GError **error) {
+static gboolean look_for(GstDoriLocalize *self, const char *text, SvTime now, GError **error) {
   Watch *watch = get_watch(self, text, error);
   if (!watch)
     return FALSE;
@@ -164,7 +163,7 @@ static gboolean is_unwatched(gpointer text, gpointer watch, gpointer queries) {
   return !g_strv_contains(queries, text);
 }
 
-static gboolean look(GstSvgLocalize *self, GError **error) {
+static gboolean look(GstDoriLocalize *self, GError **error) {
   SvTime now = self->now;
   self->looked_at = now;
   self->heard_more = FALSE;
@@ -178,9 +177,9 @@ static gboolean look(GstSvgLocalize *self, GError **error) {
   return TRUE;
 }
 
-static gboolean gst_svg_localize_take(GstSvgFilter *filter, const SvRecord *record,
-                                      GPtrArray *added, GError **error) {
-  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+static gboolean gst_dori_localize_take(GstSvgFilter *filter, const SvRecord *record,
+                                       GPtrArray *added, GError **error) {
+  GstDoriLocalize *self = GST_DORI_LOCALIZE(filter);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   if (sv_timeline_add(self->timeline, record) && record->kind == SV_RECORD_SENTENCE)
     self->heard_more = TRUE;
@@ -193,17 +192,17 @@ static gboolean gst_svg_localize_take(GstSvgFilter *filter, const SvRecord *reco
   return !(due || self->heard_more) || look(self, error);
 }
 
-static gboolean gst_svg_localize_finish(GstSvgFilter *filter, GPtrArray *added, GError **error) {
-  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+static gboolean gst_dori_localize_finish(GstSvgFilter *filter, GPtrArray *added, GError **error) {
+  GstDoriLocalize *self = GST_DORI_LOCALIZE(filter);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   if (sv_timeline_revision(self->timeline) == 0)
     return TRUE;
   return self->live ? look(self, error) : answer_all(self, error);
 }
 
-static gboolean gst_svg_localize_configure(GstSvgFilter *filter, GstStructure *caps,
-                                           GError **error) {
-  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+static gboolean gst_dori_localize_configure(GstSvgFilter *filter, GstStructure *caps,
+                                            GError **error) {
+  GstDoriLocalize *self = GST_DORI_LOCALIZE(filter);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   gst_structure_get_boolean(caps, "live", &self->live);
   gboolean f32 = g_strcmp0(gst_structure_get_string(caps, "precision"), "f32") == 0;
@@ -211,9 +210,9 @@ static gboolean gst_svg_localize_configure(GstSvgFilter *filter, GstStructure *c
   return load_finder(self, error);
 }
 
-static gboolean gst_svg_localize_start(GstSvgFilter *filter, GCancellable *cancellable,
-                                       GError **error) {
-  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+static gboolean gst_dori_localize_start(GstSvgFilter *filter, GCancellable *cancellable,
+                                        GError **error) {
+  GstDoriLocalize *self = GST_DORI_LOCALIZE(filter);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   g_auto(GStrv) queries = get_queries(self);
   for (char **text = queries; *text; text++)
@@ -228,8 +227,8 @@ static gboolean gst_svg_localize_start(GstSvgFilter *filter, GCancellable *cance
   return self->run != NULL;
 }
 
-static void gst_svg_localize_stop(GstSvgFilter *filter) {
-  GstSvgLocalize *self = GST_SVG_LOCALIZE(filter);
+static void gst_dori_localize_stop(GstSvgFilter *filter) {
+  GstDoriLocalize *self = GST_DORI_LOCALIZE(filter);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   g_clear_pointer(&self->watches, g_hash_table_unref);
   g_clear_pointer(&self->footage, sv_footage_free);
@@ -240,7 +239,7 @@ static void gst_svg_localize_stop(GstSvgFilter *filter) {
 }
 
 /* A bad query from a running application is no reason to stop its pipeline, so these two warn. */
-static char *gst_svg_localize_find(GstSvgLocalize *self, const char *text) {
+static char *gst_dori_localize_find(GstDoriLocalize *self, const char *text) {
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   g_autoptr(GError) error = NULL;
   g_autoptr(SvAnswer) answer = NULL;
@@ -252,7 +251,7 @@ static char *gst_svg_localize_find(GstSvgLocalize *self, const char *text) {
 }
 
 static void answer_changed_queries(GstElement *element, gpointer data) {
-  GstSvgLocalize *self = GST_SVG_LOCALIZE(element);
+  GstDoriLocalize *self = GST_DORI_LOCALIZE(element);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&self->lock);
   g_autoptr(GError) error = NULL;
   if (self->finder && !answer_all(self, &error))
@@ -267,19 +266,20 @@ static void on_queries_changed(GstElement *element, GParamSpec *spec, gpointer d
     gst_element_call_async(element, answer_changed_queries, NULL, NULL);
 }
 
-static void gst_svg_localize_finalize(GObject *object) {
-  g_rec_mutex_clear(&GST_SVG_LOCALIZE(object)->lock);
-  G_OBJECT_CLASS(gst_svg_localize_parent_class)->finalize(object);
+static void gst_dori_localize_finalize(GObject *object) {
+  g_rec_mutex_clear(&GST_DORI_LOCALIZE(object)->lock);
+  G_OBJECT_CLASS(gst_dori_localize_parent_class)->finalize(object);
 }
 
-void gst_svg_localize_install_properties(gpointer klass) {
+void gst_dori_localize_install_properties(gpointer klass) {
   gst_svg_install_property(klass,
                            g_param_spec_string("query", "Query", "A moment to find, in words", NULL,
                                                GST_SVG_PARAM_PLAYING));
-  GParamSpec *item = g_param_spec_string("query", "Query", "A moment", NULL, GST_SVG_PARAM_PLAYING);
-  gst_svg_install_property(klass, gst_param_spec_array("queries", "Queries",
-                                                       "More moments to find: <\"one\", \"two\">",
-                                                       item, GST_SVG_PARAM_PLAYING));
+  gst_svg_install_property(
+      klass,
+      g_param_spec_string("queries", "Queries",
+                          "More moments to find, one a line, or on one line with ; between them",
+                          NULL, GST_SVG_PARAM_PLAYING));
   gst_svg_install_property(klass, g_param_spec_int("top", "Top", "The most moments for a query", 1,
                                                    1000, SV_DEFAULT_TOP, GST_SVG_PARAM_PLAYING));
   gst_svg_install_property(
@@ -288,21 +288,22 @@ void gst_svg_localize_install_properties(gpointer klass) {
                                  1, SV_DEFAULT_THRESHOLD, GST_SVG_PARAM_PLAYING));
 }
 
-static void gst_svg_localize_class_init(GstSvgLocalizeClass *klass) {
-  G_OBJECT_CLASS(klass)->finalize = gst_svg_localize_finalize;
+static void gst_dori_localize_class_init(GstDoriLocalizeClass *klass) {
+  G_OBJECT_CLASS(klass)->finalize = gst_dori_localize_finalize;
   GstSvgFilterClass *filter_class = GST_SVG_FILTER_CLASS(klass);
-  filter_class->start = gst_svg_localize_start;
-  filter_class->stop = gst_svg_localize_stop;
-  filter_class->configure = gst_svg_localize_configure;
-  filter_class->take = gst_svg_localize_take;
-  filter_class->finish = gst_svg_localize_finish;
+  filter_class->start = gst_dori_localize_start;
+  filter_class->stop = gst_dori_localize_stop;
+  filter_class->configure = gst_dori_localize_configure;
+  filter_class->take = gst_dori_localize_take;
+  filter_class->finish = gst_dori_localize_finish;
 
-  gst_svg_localize_install_properties(klass);
+  gst_dori_localize_install_properties(klass);
   gst_svg_install_string(klass, "model", "Model",
                          "A moments head to use instead of the shipped one");
   gst_svg_filter_class_install_location(klass);
+  gst_svg_install_channel_property(klass);
   gst_svg_install_compute_properties(klass);
-  gst_svg_add_find_signal(klass, G_CALLBACK(gst_svg_localize_find));
+  gst_svg_add_find_signal(klass, G_CALLBACK(gst_dori_localize_find));
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);
   gst_element_class_set_static_metadata(
@@ -310,7 +311,7 @@ static void gst_svg_localize_class_init(GstSvgLocalizeClass *klass) {
       "Finds moments that are described in words", GST_SVG_AUTHOR);
 }
 
-static void gst_svg_localize_init(GstSvgLocalize *self) {
+static void gst_dori_localize_init(GstDoriLocalize *self) {
   g_rec_mutex_init(&self->lock);
   g_signal_connect(self, "notify::query", G_CALLBACK(on_queries_changed), NULL);
   g_signal_connect(self, "notify::queries", G_CALLBACK(on_queries_changed), NULL);

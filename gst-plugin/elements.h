@@ -10,7 +10,7 @@
 G_DECLARE_FINAL_TYPE(GstSvgEncode, gst_svg_encode, GST, SVG_ENCODE, GstElement)
 G_DECLARE_FINAL_TYPE(GstSvgAttend, gst_svg_attend, GST, SVG_ATTEND, GstSvgFilter)
 G_DECLARE_FINAL_TYPE(GstSvgGraph, gst_svg_graph, GST, SVG_GRAPH, GstSvgFilter)
-G_DECLARE_FINAL_TYPE(GstSvgLocalize, gst_svg_localize, GST, SVG_LOCALIZE, GstSvgFilter)
+G_DECLARE_FINAL_TYPE(GstDoriLocalize, gst_dori_localize, GST, DORI_LOCALIZE, GstSvgFilter)
 G_DECLARE_FINAL_TYPE(GstSvgParse, gst_svg_parse, GST, SVG_PARSE, GstElement)
 G_DECLARE_FINAL_TYPE(GstSvgSink, gst_svg_sink, GST, SVG_SINK, GstBin)
 G_DECLARE_FINAL_TYPE(GstSvgTap, gst_svg_tap, GST, SVG_TAP, GstElement)
@@ -19,7 +19,7 @@ G_DECLARE_FINAL_TYPE(GstSvgOverlay, gst_svg_overlay, GST, SVG_OVERLAY, GstBaseTr
 /* The properties that svgsink and svgtap have too. */
 void gst_svg_encode_install_properties(gpointer element_class);
 void gst_svg_graph_install_properties(gpointer element_class);
-void gst_svg_localize_install_properties(gpointer element_class);
+void gst_dori_localize_install_properties(gpointer element_class);
 void gst_svg_sink_install_properties(gpointer element_class);
 
 gboolean gst_svg_parse_register_type_finder(GstPlugin *plugin);

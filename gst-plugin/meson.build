@@ -11,7 +11,8 @@ if analytics_dep.found()
     compile_args: ['-DHAVE_GST_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
 endif
 
-svgraph_plugin = shared_library('gstsvgraph',
+# Static, so that tests can reach its parts.
+plugin_parts = static_library('plugin-parts',
   files(
     'common/board.c',
     'common/channel.c',
@@ -22,6 +23,7 @@ svgraph_plugin = shared_library('gstsvgraph',
     'common/upstream.c',
     'dorilocalize.c',
     'encode/bitstream.c',
+    'encode/container.c',
     'encode/encoding.c',
     'encode/feed.c',
     'encode/inbox.c',
@@ -37,7 +39,6 @@ svgraph_plugin = shared_library('gstsvgraph',
     'encode/thinner.c',
     'encode/worker.c',
     'overlay/drawing.c',
-    'plugin.c',
     'svgattend.c',
     'svgencode.c',
     'svggraph.c',
@@ -48,6 +49,12 @@ svgraph_plugin = shared_library('gstsvgraph',
     'tap/analysis.c',
   ),
   dependencies: [plugin_deps, analytics_dep],
+  gnu_symbol_visibility: 'hidden')
+
+plugin_parts_dep = declare_dependency(link_with: plugin_parts, dependencies: [plugin_deps, analytics_dep])
+
+svgraph_plugin = shared_library('gstsvgraph', 'plugin.c',
+  dependencies: plugin_parts_dep,
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',

@@ -8,7 +8,7 @@ static gboolean plugin_init(GstPlugin *plugin) {
     GType type;
   } elements[] = {
       {"svgencode", gst_svg_encode_get_type()}, {"svgattend", gst_svg_attend_get_type()},
-      {"svggraph", gst_svg_graph_get_type()},   {"dorilocalize", gst_svg_localize_get_type()},
+      {"svggraph", gst_svg_graph_get_type()},   {"dorilocalize", gst_dori_localize_get_type()},
       {"svgparse", gst_svg_parse_get_type()},   {"svgsink", gst_svg_sink_get_type()},
       {"svgtap", gst_svg_tap_get_type()},       {"svgoverlay", gst_svg_overlay_get_type()},
   };

@@ -10,17 +10,14 @@
 
 G_DEFINE_FINAL_TYPE(GstSvgEncode, gst_svg_encode, GST_TYPE_ELEMENT)
 
-/* No sink waits for a record, so the element adds no latency, and holds back no other branch. */
+/* No sink waits for a record, so this branch needs no latency. Passing on that of its inputs, such
+ * as a recogniser's seconds, would delay a preview beside it. */
 static gboolean gst_svg_encode_src_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
     return gst_pad_query_default(pad, parent, query);
   GstSvgEncode *self = GST_SVG_ENCODE(parent);
-  gboolean live = FALSE;
-  GstClockTime least = 0;
-  if (gst_pad_query_default(pad, parent, query))
-    gst_query_parse_latency(query, &live, &least, NULL);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  gst_query_set_latency(query, live || self->live, least, GST_CLOCK_TIME_NONE);
+  gst_query_set_latency(query, self->live, 0, GST_CLOCK_TIME_NONE);
   return TRUE;
 }
 

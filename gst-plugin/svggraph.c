@@ -147,6 +147,7 @@ static void gst_svg_graph_class_init(GstSvgGraphClass *klass) {
 
   gst_svg_graph_install_properties(klass);
   gst_svg_filter_class_install_location(klass);
+  gst_svg_install_channel_property(klass);
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "SVGraph steps",

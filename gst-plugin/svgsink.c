@@ -60,7 +60,7 @@ static void gst_svg_sink_release_pad(GstElement *element, GstPad *pad) {
 void gst_svg_sink_install_properties(gpointer klass) {
   gst_svg_encode_install_properties(klass);
   gst_svg_graph_install_properties(klass);
-  gst_svg_localize_install_properties(klass);
+  gst_dori_localize_install_properties(klass);
   gst_svg_filter_class_install_location(klass);
   gst_svg_install_string(klass, "graph-model", "Graph model", "svgattend's model");
   gst_svg_install_string(klass, "moments-model", "Moments model", "dorilocalize's model");
@@ -83,7 +83,7 @@ static void gst_svg_sink_class_init(GstSvgSinkClass *klass) {
 
 static void gst_svg_sink_init(GstSvgSink *self) {
   const GType types[] = {gst_svg_encode_get_type(), gst_svg_attend_get_type(),
-                         gst_svg_graph_get_type(), gst_svg_localize_get_type()};
+                         gst_svg_graph_get_type(), gst_dori_localize_get_type()};
   GstElement *next = gst_element_factory_make_full("fakesink", "enable-last-sample", FALSE, NULL);
   gst_bin_add(GST_BIN(self), next);
   for (int i = CHILD_COUNT - 1; i >= 0; i--) {

@@ -1,6 +1,6 @@
 #include "gst-plugin/common/upstream.h"
 
-#include <gst/base/gstbasetransform.h>
+#include <gst/base/base.h>
 
 #define MAX_HOPS 256 /* a pipeline may hold a loop */
 
@@ -61,6 +61,7 @@ typedef struct {
 
 static void pass_element(GstSvgUpstream *upstream, Walk *walk, GstElement *element,
                          GstPad *its_sink) {
+  upstream->live_source |= GST_IS_BASE_SRC(element) && gst_base_src_is_live(GST_BASE_SRC(element));
   gboolean decoder = has_class(element, "Decoder");
   if (decoder && walk->direct && its_sink)
     upstream->decoder = gst_object_ref(its_sink);

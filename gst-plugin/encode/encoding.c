@@ -11,6 +11,7 @@
 #define SPEECH SV_TRACK_BIT(SV_TRACK_SPEECH)
 #define SOUND SV_TRACK_BIT(SV_TRACK_SOUND)
 #define VISUAL (SV_TRACK_BIT(SV_TRACK_PICTURE) | SV_TRACK_BIT(SV_TRACK_OBJECTS))
+#define LOOSENESS (SV_SECOND / 2) /* of the length that a container states */
 #define AUDIO GST_SVG_KIND_BIT(GST_SVG_AUDIO)
 #define TEXT GST_SVG_KIND_BIT(GST_SVG_TEXT)
 
@@ -23,9 +24,11 @@ struct GstSvgEncoding {
   char *input;
   GstSvgLinks links;
   GstSvgKinds listed, started;
-  gboolean shared; /* the first stream is the file's own, so its listing is the file's too */
+  gboolean shared;  /* the first stream is the file's own, so its listing is the file's too */
+  gboolean guessed; /* the format does not state its duration, so that is an estimate */
   gboolean listen_only, speech_from_file, sought;
-  SvTime duration, reached, longest_step, ends[GST_SVG_KIND_COUNT];
+  GstSvgFileState file;
+  SvTime duration, stated_end, reached, longest_step, ends[GST_SVG_KIND_COUNT];
 
   GstSvgNarration *narration;
   SvVisualTrack *visual;
@@ -79,6 +82,8 @@ GstSvgEncoding *gst_svg_encoding_new(const GstSvgSettings *settings, SvRun *run,
   self->input = g_strdup(*first->survey->upstream.input ? first->survey->upstream.input : "input");
   self->links = links;
   self->listed = first->survey->listed;
+  self->file = first->survey->file;
+  self->guessed = first->survey->upstream.transport_stream;
   self->listen_only = g_strcmp0(settings->subtitles, "none") == 0;
   self->seen.tracks = settings->tracks & VISUAL;
   self->sounded.tracks = settings->tracks & SOUND;
@@ -189,6 +194,7 @@ static gboolean take_sound(GstSvgEncoding *self, const GstSvgItem *item, GError 
 
 static void note_end(GstSvgEncoding *self, const GstSvgItem *item) {
   self->duration = MAX(self->duration, item->duration);
+  self->stated_end = MAX(self->stated_end, item->kind == GST_SVG_TEXT ? 0 : item->stated_end);
   self->reached = MAX(self->reached, item->end);
   self->longest_step = MAX(self->longest_step, item->longest_step);
   self->ends[item->kind] = item->end;
@@ -221,9 +227,23 @@ gboolean gst_svg_encoding_take(GstSvgEncoding *self, const GstSvgItem *item, GEr
          dispatch(self, item, error);
 }
 
+static SvTime final_duration(const GstSvgEncoding *self) {
+  return self->duration > 0 && !self->guessed ? self->duration : self->reached;
+}
+
+/* A decoder's padding does not make the input longer, or its length would depend on the tracks. */
+static SvTime without_padding(const GstSvgEncoding *self, SvTime end) {
+  SvTime length = final_duration(self);
+  return end > length && end < length + LOOSENESS ? length : end;
+}
+
 static gboolean end_media(GstSvgEncoding *self, GError **error) {
+  self->sounded.end = without_padding(self, self->sounded.end);
   for (GstSvgKind kind = GST_SVG_VIDEO; kind <= GST_SVG_AUDIO; kind++)
-    if (!dispatch(self, &(GstSvgItem){GST_SVG_ITEM_END, kind, .end = self->ends[kind]}, error))
+    if (!dispatch(
+            self,
+            &(GstSvgItem){GST_SVG_ITEM_END, kind, .end = without_padding(self, self->ends[kind])},
+            error))
       return FALSE;
   return TRUE;
 }
@@ -258,39 +278,46 @@ static void report_unread(GstSvgEncoding *self, GstSvgKinds unread) {
 static gboolean store_absent(GstSvgEncoding *self, GError **error) {
   SvTracks absent =
       ~tracks_of(self->listed | self->started) & ~(self->speech_from_file ? SPEECH : 0);
-  if (!self->shared || self->sought || self->settings->encoders.live)
-    return TRUE;
-  GST_SVG_FOR_EACH_TRACK(track, absent)
+  GST_SVG_FOR_EACH_TRACK(track, self->shared ? absent : 0)
   if (!gst_svg_ledger_open_absent(self->ledger, track, error))
     return FALSE;
   return TRUE;
 }
 
-/* Containers state their length loosely, and may not say how long the last frame stays. */
+/* A container may not say how long the last frame stays. */
 static gboolean ended_early(const GstSvgEncoding *self) {
-  SvTime slack = SV_SECOND / 2 + self->duration / 1000 + self->longest_step;
-  return !self->settings->encoders.live && !self->sought && self->started & GST_SVG_MEDIA_KINDS &&
-         self->reached < self->duration - slack;
+  SvTime slack = LOOSENESS + self->duration / (self->guessed ? 20 : 1000) + self->longest_step;
+  return self->reached < self->stated_end - slack;
+}
+
+static void report_cut(const GstSvgEncoding *self) {
+  g_autofree char *reached = sv_text_clock(self->reached);
+  g_autofree char *duration = sv_text_clock(self->duration);
+  g_autofree char *trouble =
+      g_strdup_printf("cut short: it stops at %s%s%s; get the whole file for the rest", reached,
+                      ended_early(self) ? " of " : "", ended_early(self) ? duration : "");
+  warn(self, SV_ERROR_DAMAGED, trouble);
 }
 
 gboolean gst_svg_encoding_finish(GstSvgEncoding *self, GError **error) {
   GstSvgKinds unread = self->listed & ~self->started & ~(self->listen_only ? TEXT : 0);
   report_unread(self, unread);
-  if (ended_early(self))
+  gboolean plain =
+      !self->settings->encoders.live && !self->sought && self->started & GST_SVG_MEDIA_KINDS;
+  /* Without sizes to go by, time tells; unless a stream that was not read may last to the end. */
+  gboolean cut_short =
+      plain && (self->file == GST_SVG_FILE_UNKNOWN
+                    ? ended_early(self) && !self->guessed && !(unread & GST_SVG_MEDIA_KINDS)
+                    : self->file == GST_SVG_FILE_CUT);
+  /* A whole file ends early when the application stops it, which must not pass for its end. */
+  gboolean doubtful = cut_short || ended_early(self);
+  if (doubtful)
     gst_svg_ledger_stop_storing(self->ledger, SV_ALL_TRACKS);
-  if (!end_media(self, error) || !gst_svg_narration_finish(self->narration, error))
+  if (!end_media(self, error) || !gst_svg_narration_finish(self->narration, error) ||
+      (plain && !doubtful && !store_absent(self, error)))
     return FALSE;
-  /* A stream that was not read may be the one that lasts to the end. */
-  gboolean cut_short = ended_early(self) && !(unread & GST_SVG_MEDIA_KINDS);
-  if (cut_short) {
-    g_autofree char *reached = sv_text_clock(self->reached);
-    g_autofree char *duration = sv_text_clock(self->duration);
-    g_autofree char *trouble = g_strdup_printf(
-        "cut short: it stops at %s of %s; get the whole file for the rest", reached, duration);
-    warn(self, SV_ERROR_DAMAGED, trouble);
-  } else if (!store_absent(self, error)) {
-    return FALSE;
-  }
-  SvTime duration = cut_short || self->duration == 0 ? self->reached : self->duration;
-  return gst_svg_ledger_close(self->ledger, duration, !cut_short, error);
+  if (cut_short)
+    report_cut(self);
+  return gst_svg_ledger_close(self->ledger, cut_short ? self->reached : final_duration(self),
+                              !cut_short, error);
 }

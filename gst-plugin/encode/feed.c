@@ -79,10 +79,20 @@ static GstFlowReturn deliver(GstSvgFeed *self, GstSvgItem item) {
   return self->setup.deliver(self->pad, g_memdup2(&item, sizeof item));
 }
 
+/* Many sources answer this only once they have their caps. */
+static gboolean source_is_live(GstPad *pad) {
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  gboolean live = FALSE;
+  if (gst_pad_peer_query(pad, query))
+    gst_query_parse_latency(query, &live, NULL, NULL);
+  return live;
+}
+
 static void start(GstSvgFeed *self) {
   if (self->started)
     return;
   self->started = TRUE;
+  self->setup.live |= source_is_live(self->pad);
   GstSvgSurvey *survey = gst_svg_survey_new(self->pad, self->setup.kind, self->setup.live);
   survey->own_decoder = self->thinner != NULL;
   self->beside_audio = (survey->listed & GST_SVG_KIND_BIT(GST_SVG_AUDIO)) != 0;
@@ -254,19 +264,11 @@ static gboolean set_audio_caps(GstSvgFeed *self, const GstCaps *caps) {
   return self->audio.resampler != NULL;
 }
 
-static gboolean source_is_live(GstPad *pad) {
-  g_autoptr(GstQuery) query = gst_query_new_latency();
-  gboolean live = FALSE;
-  if (gst_pad_peer_query(pad, query))
-    gst_query_parse_latency(query, &live, NULL, NULL);
-  return live;
-}
-
 static void meet_stream(GstSvgFeed *self) {
   g_auto(GstSvgUpstream) upstream = gst_svg_upstream_trace(self->pad);
   if (!self->started) {
     self->timing.count_from_first_segment = upstream.transport_stream;
-    self->setup.live |= source_is_live(self->pad);
+    self->setup.live |= upstream.live_source || source_is_live(self->pad);
   }
   if (self->thinner && !gst_svg_thinner_watches(self->thinner, upstream.decoder))
     g_clear_pointer(&self->thinner, gst_svg_thinner_free);
@@ -314,18 +316,21 @@ static void pass_gap(GstSvgFeed *self, GstEvent *event) {
 
 static void end_stream(GstSvgFeed *self) {
   start(self);
-  GstSvgExtent extent = self->extent;
-  GstSvgExtent coded = self->thinner ? gst_svg_thinner_extent(self->thinner) : extent;
-  if (coded.buffers >= extent.buffers)
-    extent = coded;
+  /* The compressed stream's extent is the same whatever was decoded of it. */
+  GstSvgExtent coded = self->thinner ? gst_svg_thinner_extent(self->thinner) : (GstSvgExtent){0};
+  GstSvgExtent extent = coded.buffers > 0 ? coded : self->extent;
   GstSvgItem item = {
       .type = GST_SVG_ITEM_END,
-      .end = MAX(extent.end, self->extent.end),
+      .end = extent.end,
       .title = gst_svg_read_title(self->pad),
       .duration = gst_svg_query_duration(self->pad),
       .longest_step = self->setup.kind == GST_SVG_VIDEO ? extent.longest_step : 0,
       .cover_art = self->setup.kind == GST_SVG_VIDEO && extent.buffers == 1 && self->beside_audio,
   };
+  item.stated_end = item.duration;
+  if (gst_svg_timing_is_usable(&self->timing) && GST_CLOCK_TIME_IS_VALID(self->timing.segment.stop))
+    item.stated_end =
+        MIN(item.duration, gst_svg_timing_position(&self->timing, self->timing.segment.stop));
   if (item.cover_art)
     gst_clear_buffer(&self->video.held);
   gst_svg_feed_drain(self);

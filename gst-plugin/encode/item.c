@@ -59,7 +59,8 @@ static void read_subtitle_tags(GstSvgSurvey *survey, GstPad *pad) {
   g_autofree char *language = read_tag(pad, GST_TAG_SCOPE_STREAM, GST_TAG_LANGUAGE_CODE);
   g_autofree char *title = read_tag(pad, GST_TAG_SCOPE_STREAM, GST_TAG_TITLE);
   survey->language = language ? g_strdup(gst_tag_get_language_code_iso_639_1(language)) : NULL;
-  survey->forced = title && strcasestr(title, "forced");
+  survey->forced = (title && strcasestr(title, "forced")) ||
+                   (survey->usual && gst_svg_container_has_forced_subtitles(survey->upstream.path));
 }
 
 SvTime gst_svg_query_duration(GstPad *pad) {
@@ -71,6 +72,7 @@ SvTime gst_svg_query_duration(GstPad *pad) {
 GstSvgSurvey *gst_svg_survey_new(GstPad *pad, GstSvgKind kind, gboolean live) {
   GstSvgSurvey *survey = g_new0(GstSvgSurvey, 1);
   survey->upstream = gst_svg_upstream_trace(pad);
+  survey->file = gst_svg_container_check(survey->upstream.path);
   survey->live = live;
   survey->duration = gst_svg_query_duration(pad);
   survey->usual = !survey->upstream.other_track;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gst-plugin/common/upstream.h"
-#include "nn/cvapi/cvapi.h"
+#include "gst-plugin/encode/container.h"
 #include "nn/timeline/record.h"
 
 typedef enum {
@@ -22,6 +22,7 @@ const char *gst_svg_kind_name(GstSvgKind kind);
 /* What is known of a stream when its data starts. */
 typedef struct {
   GstSvgUpstream upstream;
+  GstSvgFileState file;
   gboolean live;
   gboolean own_decoder; /* the frames that are sampled are those that are cheap to decode */
   SvTime duration;      /* of the input; 0 if unknown */
@@ -56,6 +57,7 @@ typedef struct {
   /* END */
   char *title;         /* of the input; may be NULL */
   SvTime duration;     /* that the input claims; 0 if unknown */
+  SvTime stated_end;   /* of this stream; the duration if it has none of its own */
   SvTime longest_step; /* between two frames */
   gboolean cover_art;  /* the video was one picture beside audio, and has been left out */
 } GstSvgItem;

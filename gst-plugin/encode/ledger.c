@@ -12,7 +12,8 @@ struct GstSvgLedger {
   char *input, *path, *language, *title;
   char *cache_folder; /* NULL without a cache */
   SvIdentities identities;
-  SvTime duration;
+  SvTime duration; /* 0 until it is certain */
+  SvTime total;    /* the best guess at it */
   SvTracks present, opened;
   SvCache *caches[SV_TRACK_COUNT]; /* of the tracks that are being stored */
   SvTimeline *done;                /* marks only */
@@ -75,7 +76,8 @@ GstSvgLedger *gst_svg_ledger_new(const GstSvgSettings *settings, const GstSvgSur
   self->path = g_strdup(survey->upstream.path);
   self->language = g_strdup("");
   self->cache_folder = settings->cache ? sv_cache_default_folder() : NULL;
-  self->duration = survey->duration;
+  self->total = survey->duration;
+  self->duration = survey->file == GST_SVG_FILE_WHOLE ? survey->duration : 0;
   self->present = expected & settings->tracks;
   self->done = sv_timeline_new();
   if (!make_identities(self, subtitles, error) || !send_source(self, error))
@@ -104,18 +106,18 @@ static void post_progress(GstSvgLedger *self) {
   SvTime position = SV_TIME_END;
   GST_SVG_FOR_EACH_TRACK(track, self->present)
   position = MIN(position, self->marked[track]);
-  position = position == SV_TIME_END ? self->duration : position;
+  position = position == SV_TIME_END ? self->total : position;
   if (ABS(position - self->progress) < PROGRESS_INTERVAL)
     return;
   self->progress = position;
   GString *line = sv_json_begin_line("progress");
   sv_json_string(line, "input", self->input);
   sv_json_time(line, "position", position);
-  sv_json_time(line, "duration", self->duration);
+  sv_json_time(line, "duration", self->total);
   g_autofree char *json = sv_json_end_line(line);
   gst_svg_post_result(self->settings->element,
                       gst_structure_new("svgraph-progress", "position", G_TYPE_UINT64, position,
-                                        "total", G_TYPE_UINT64, self->duration, NULL),
+                                        "total", G_TYPE_UINT64, self->total, NULL),
                       0, position, json);
 }
 
@@ -251,7 +253,7 @@ void gst_svg_ledger_add_done(GstSvgLedger *self, SvTracks tracks, SvTime start, 
 }
 
 gboolean gst_svg_ledger_close(GstSvgLedger *self, SvTime duration, gboolean whole, GError **error) {
-  self->duration = duration > 0 ? duration : self->duration;
+  self->total = self->duration = duration > 0 ? duration : self->duration;
   self->present &= self->opened;
   if (!send_source(self, error))
     return FALSE;

@@ -128,6 +128,14 @@ static void extend(GstSvgNarration *self, Voice *voice, const GstSvgItem *item) 
     voice->marked = voice->stretch.start;
 }
 
+/* Live words cannot wait for the next ones to confirm that a sentence has ended. */
+static void break_if_live(const GstSvgNarration *self, Voice *voice, const char *text, gsize size) {
+  while (size > 0 && (g_ascii_isspace(text[size - 1]) || text[size - 1] == '\0'))
+    size--;
+  if (self->settings->encoders.live && size > 0 && strchr(".?!", text[size - 1]))
+    sv_splitter_break(voice->splitter);
+}
+
 /* Listening */
 
 static void split_heard_words(GstSvgNarration *self) {
@@ -135,6 +143,8 @@ static void split_heard_words(GstSvgNarration *self) {
   for (guint i = 0; i < words->len; i++) {
     const SvWord *word = &g_array_index(words, SvWord, i);
     sv_splitter_add(self->heard.splitter, word->text, word->start, word->end);
+    if (i + 1 == words->len)
+      break_if_live(self, &self->heard, word->text, strlen(word->text));
   }
   gst_svg_ledger_set_language(self->ledger, sv_speech_language(self->speech));
 }
@@ -146,7 +156,9 @@ static gboolean stop_hearing(GstSvgNarration *self, const GstSvgItem *cause, GEr
       return FALSE;
     split_heard_words(self);
     sv_splitter_break(voice->splitter);
-    if (!send_voice(self, voice, voice->stretch.end, error))
+    SvTime end =
+        cause->type == GST_SVG_ITEM_END ? MIN(cause->end, voice->stretch.end) : voice->stretch.end;
+    if (!send_voice(self, voice, end, error))
       return FALSE;
     voice->stretch.end = voice->marked;
   }
@@ -259,6 +271,7 @@ static gboolean take_text(GstSvgNarration *self, const GstSvgItem *item, GError 
     if (item->size > 0 &&
         !sv_captions_add(self->captions, item->data, item->size, item->time, item->end, error))
       return FALSE;
+    break_if_live(self, voice, item->data, item->size);
     complete = sv_splitter_advance(voice->splitter, item->time);
   } else {
     sv_splitter_break(voice->splitter);

@@ -72,7 +72,8 @@ static void choose_in_slice(const GPtrArray *frames, SvTime start, SvTime length
 
   /* Where decoding must go on through the slice, a second sample is free and may be sharper. */
   SvTime middle = start + length / 2 - leeway;
-  if (!next_key && chosen->time < middle && !first_key(frames, chosen->time + 1, end)) {
+  gboolean goes_on = ((GstSvgCodedFrame *)frames->pdata[frames->len - 1])->time >= end;
+  if (goes_on && !next_key && chosen->time < middle && !first_key(frames, chosen->time + 1, end)) {
     GstSvgCodedFrame *second = cheap_frame(frames, middle, leeway, end);
     if (second)
       second->wanted = TRUE;

@@ -80,14 +80,16 @@ static GstPadProbeReturn on_buffer(GstSvgThinner *self, GstPadProbeInfo *info) {
   gboolean timed = gst_svg_timing_is_usable(&self->timing) && GST_BUFFER_PTS_IS_VALID(buffer);
   self->all_timed &= timed;
   g_mutex_lock(&self->lock);
-  if (timed)
+  if (self->all_timed)
     gst_svg_extent_add(&self->extent, gst_svg_timing_end_of(&self->timing, buffer));
+  else
+    self->extent = (GstSvgExtent){0};
   gboolean unread = self->skip_until == SV_TIME_END;
   gboolean planning = self->planned_until == SV_TIME_END;
   g_mutex_unlock(&self->lock);
 
   /* Without timestamps, only the decoder can tell how far the stream goes. */
-  if (unread && timed && self->all_timed) {
+  if (unread && self->all_timed) {
     gst_svg_plan_clear(&self->plan);
     return GST_PAD_PROBE_DROP;
   }

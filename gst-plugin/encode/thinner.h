@@ -37,5 +37,6 @@ static inline void gst_svg_extent_add(GstSvgExtent *extent, SvTime end) {
   extent->end = MAX(extent->end, end);
 }
 
-/* That of the compressed stream since the last flush, dropped data included. */
+/* That of the compressed stream since the last flush, dropped data included; empty if it lacks
+ * timestamps. */
 GstSvgExtent gst_svg_thinner_extent(GstSvgThinner *thinner);
