@@ -12,6 +12,7 @@ typedef enum {
   SV_OPTIONS_MODEL = 1 << 3,    /* --model */
   SV_OPTIONS_TRAINING = 1 << 4, /* --output, --preset, --epochs, --batch-size, --seed,
                                    --checkpoint */
+  SV_OPTIONS_MATCHING = 1 << 5, /* --projection, --match-model */
   /* For commands that read videos. */
   SV_OPTIONS_INPUTS = SV_OPTIONS_COMPUTE | SV_OPTIONS_SPEECH | SV_OPTIONS_TRACKS,
 } SvOptionGroups;

@@ -78,6 +78,6 @@ const SvCommand sv_command_serve = {
              "  svgraph serve ~/Videos\n"
              "  svgraph serve --indexed --port 9000 ~/Videos\n",
     .entries = entries,
-    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL | SV_OPTIONS_MATCHING,
     .run = run,
 };

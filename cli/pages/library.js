@@ -95,7 +95,7 @@ function listItems(count) {
 async function refresh() {
   library = await ask("api/library");
   byId("coverage").hidden = !library.coverage;
-  byId("coverage").textContent = `${library.coverage}.${library.indexing ? " Indexing goes on." : ""}`;
+  byId("coverage").textContent = `${library.coverage}. ${library.indexing ? "Indexing goes on." : "The terminal names any that failed."}`;
   if (listing === "") listItems(PAGE_SIZE);
 }
 
