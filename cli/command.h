@@ -2,8 +2,8 @@
  * description, and --help, the manual page and shell completion are all written from it. */
 #pragma once
 
-#include "cli/console.h"
-#include "cli/options.h"
+#include "cli/common/console.h"
+#include "cli/common/options.h"
 
 #define SV_ANY_NUMBER G_MAXINT
 

@@ -1,6 +1,6 @@
 /* svgraph eval graph */
 #include "cli/command.h"
-#include "cli/graph_data.h"
+#include "cli/training/graph_data.h"
 #include "nn/results/json.h"
 
 #include <math.h>

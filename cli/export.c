@@ -1,9 +1,9 @@
 /* svgraph export */
 #include "nn/train/graph/export.h"
 #include "cli/command.h"
-#include "cli/graph_data.h"
-#include "cli/inputs.h"
-#include "cli/outputs.h"
+#include "cli/inputs/inputs.h"
+#include "cli/library/outputs.h"
+#include "cli/training/graph_data.h"
 #include "nn/timeline/index.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* svgraph find: where a described moment happens. */
-#include "cli/clips.h"
 #include "cli/command.h"
-#include "cli/inputs.h"
-#include "cli/library.h"
+#include "cli/inputs/inputs.h"
+#include "cli/library/library.h"
+#include "cli/media/clips.h"
 #include "nn/results/text.h"
 #include "nn/timeline/textfile.h"
 

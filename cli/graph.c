@@ -1,8 +1,8 @@
 /* svgraph graph */
 #include "cli/command.h"
 #include "cli/formats/formats.h"
-#include "cli/graphing.h"
-#include "cli/inputs.h"
+#include "cli/inputs/graphing.h"
+#include "cli/inputs/inputs.h"
 
 typedef struct {
   const char *name;

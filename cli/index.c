@@ -1,8 +1,8 @@
 /* svgraph index: encodes a library ahead of searching it. */
 #include "cli/command.h"
-#include "cli/indexing.h"
-#include "cli/inputs.h"
-#include "cli/outputs.h"
+#include "cli/inputs/inputs.h"
+#include "cli/library/indexing.h"
+#include "cli/library/outputs.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* svgraph models: lists, fetches and verifies the encoders' files. */
 #include "cli/command.h"
-#include "cli/download.h"
+#include "cli/common/download.h"
 
 #define DEFAULT_ENDPOINT "https://huggingface.co"
 

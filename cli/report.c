@@ -1,9 +1,9 @@
 /* svgraph report: the page, followed by blocks of data that its script reads. */
 #include "cli/command.h"
-#include "cli/draft.h"
-#include "cli/graphing.h"
-#include "cli/inputs.h"
-#include "cli/loading.h"
+#include "cli/common/draft.h"
+#include "cli/inputs/graphing.h"
+#include "cli/inputs/inputs.h"
+#include "cli/inputs/loading.h"
 #include "cli/media/cut.h"
 #include "cli/media/thumbnail.h"
 #include "cli/pages/page.h"

@@ -1,7 +1,7 @@
 /* svgraph serve */
 #include "cli/command.h"
-#include "cli/indexing.h"
-#include "cli/inputs.h"
+#include "cli/inputs/inputs.h"
+#include "cli/library/indexing.h"
 #include "cli/server/site.h"
 
 #define USUAL_PORT 8642

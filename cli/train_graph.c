@@ -1,6 +1,6 @@
 /* svgraph train graph */
 #include "cli/command.h"
-#include "cli/graph_data.h"
+#include "cli/training/graph_data.h"
 #include "nn/train/graph/script.h"
 #include "nn/train/graph/trainer.h"
 

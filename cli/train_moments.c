@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/moment_sets.h"
+#include "cli/training/moment_sets.h"
 #include "nn/train/moments/trainer.h"
 
 static SvMomentSources sources;

@@ -1,7 +1,7 @@
 /* A muxer cannot take a flushing seek, so the player's frames cross to a second pipeline. */
 #include "cli/media/cut.h"
 
-#include "cli/console.h"
+#include "cli/common/console.h"
 #include "cli/media/bridge.h"
 #include "cli/media/player.h"
 #include "nn/results/text.h"

@@ -1,7 +1,7 @@
 #include "cli/media/player.h"
 
-#include "cli/loading.h"
-#include "cli/pipeline.h"
+#include "cli/inputs/loading.h"
+#include "cli/inputs/pipeline.h"
 
 #include <gst/video/video.h>
 

@@ -1,8 +1,8 @@
 #include "cli/pages/page.h"
 
 #include "cli/formats/formats.h"
-#include "cli/inputs.h"
-#include "cli/loading.h"
+#include "cli/inputs/inputs.h"
+#include "cli/inputs/loading.h"
 #include "nn/results/json.h"
 
 /* The resources are compiled in, and each ends with a zero. */

@@ -1,7 +1,7 @@
 #include "cli/server/site.h"
 
 #include "cli/formats/formats.h"
-#include "cli/loading.h"
+#include "cli/inputs/loading.h"
 #include "cli/media/cut.h"
 #include "cli/media/thumbnail.h"
 #include "cli/pages/page.h"

@@ -1,8 +1,8 @@
 /* What `svgraph serve` answers. Requests name videos by number, never by path. */
 #pragma once
 
-#include "cli/graphing.h"
-#include "cli/library.h"
+#include "cli/inputs/graphing.h"
+#include "cli/library/library.h"
 #include "cli/server/http.h"
 
 typedef struct {

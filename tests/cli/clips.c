@@ -1,6 +1,6 @@
 /* Clips and thumbnails, read back by ffmpeg. In the films, a frame's brightness is its number, and
  * a tone sounds from 3 s on. */
-#include "cli/clips.h"
+#include "cli/media/clips.h"
 #include "cli/media/thumbnail.h"
 #include "tests/cli/shell.h"
 

@@ -1,5 +1,5 @@
 /* Fetching and checking models, against a small HTTP server on the loopback interface. */
-#include "cli/download.h"
+#include "cli/common/download.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>

@@ -1,4 +1,4 @@
-c_tests += {'name': 'speech/downloads', 'sources': files('../../cli/download.c'),
+c_tests += {'name': 'speech/downloads', 'sources': files('../../cli/common/download.c'),
   'dependencies': dependency('libcurl', include_type: 'system'), 'depends': svgraph_command}
 
 c_tests += {'name': 'speech/parity', 'sources': files('audio.c'), 'suite': 'slow'}

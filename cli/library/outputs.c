@@ -1,4 +1,4 @@
-#include "cli/outputs.h"
+#include "cli/library/outputs.h"
 
 #include "nn/timeline/index.h"
 

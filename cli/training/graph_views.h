@@ -1,7 +1,7 @@
 /* A video's augmented pictures, which the self-supervised loss compares with its plain ones. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/timeline/timeline.h"
 
 /* A timeline of pictures alone, cached like a track. `plain` is that of a media input. */

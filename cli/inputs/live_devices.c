@@ -1,4 +1,4 @@
-#include "cli/live_devices.h"
+#include "cli/inputs/live_devices.h"
 
 #include "nn/base/base.h"
 

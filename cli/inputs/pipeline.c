@@ -1,4 +1,4 @@
-#include "cli/pipeline.h"
+#include "cli/inputs/pipeline.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/console.h"
+#include "cli/common/console.h"
 
 #define PLUGIN_FILE "libgstsvgraph.so"
 #define RECORD_MESSAGE "record"

@@ -1,7 +1,7 @@
-#include "cli/loading.h"
+#include "cli/inputs/loading.h"
 
-#include "cli/console.h"
-#include "cli/pipeline.h"
+#include "cli/common/console.h"
+#include "cli/inputs/pipeline.h"
 #include "nn/encoders/identity.h"
 #include "nn/encoders/text/text.h"
 #include "nn/timeline/index.h"

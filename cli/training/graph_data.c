@@ -1,8 +1,8 @@
-#include "cli/graph_data.h"
+#include "cli/training/graph_data.h"
 
-#include "cli/console.h"
-#include "cli/graph_views.h"
-#include "cli/inputs.h"
+#include "cli/common/console.h"
+#include "cli/inputs/inputs.h"
+#include "cli/training/graph_views.h"
 #include "nn/train/graph/features.h"
 
 #define NETWORK_TRACKS (SV_ALL_TRACKS & ~SV_TRACK_BIT(SV_TRACK_OBJECTS))

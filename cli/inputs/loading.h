@@ -1,7 +1,7 @@
 /* One input: what it is, what the cache has of it, and encoding the rest. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/timeline/cache.h"
 #include "nn/timeline/timeline.h"
 

@@ -1,7 +1,7 @@
 /* Cuts moments out of their videos. */
 #pragma once
 
-#include "cli/console.h"
+#include "cli/common/console.h"
 #include "nn/results/moments.h"
 
 /* Writes each of the answer's moments as a playable file in `folder`, which is made if need be.

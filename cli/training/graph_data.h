@@ -1,7 +1,7 @@
 /* The videos that the graph head is trained and scored on, with their annotations. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/train/graph/metrics.h"
 
 /* Files that take the encoders' place: the values of SV_GRAPH_FEATURE_ENTRIES. */

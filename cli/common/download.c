@@ -1,4 +1,4 @@
-#include "cli/download.h"
+#include "cli/common/download.h"
 
 #include <curl/curl.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
-#include "cli/clips.h"
+#include "cli/media/clips.h"
 
-#include "cli/draft.h"
-#include "cli/inputs.h"
+#include "cli/common/draft.h"
+#include "cli/inputs/inputs.h"
 #include "cli/media/cut.h"
 
 static gboolean write_clip(const SvCut *cut, const char *folder, GError **error) {

@@ -1,7 +1,7 @@
 /* Searching any number of inputs. A library is used by one thread at a time. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/dori/finder.h"
 
 typedef struct SvLibrary SvLibrary;

@@ -1,6 +1,6 @@
-#include "cli/options.h"
+#include "cli/common/options.h"
 
-#include "cli/console.h"
+#include "cli/common/console.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "cli/member.h"
+#include "cli/library/member.h"
 
 #include "nn/timeline/index.h"
 

@@ -1,7 +1,7 @@
-#include "cli/inputs.h"
+#include "cli/inputs/inputs.h"
 
-#include "cli/console.h"
-#include "cli/loading.h"
+#include "cli/common/console.h"
+#include "cli/inputs/loading.h"
 #include "nn/timeline/index.h"
 #include "nn/timeline/subtitles.h"
 

@@ -1,8 +1,8 @@
-#include "cli/indexing.h"
+#include "cli/library/indexing.h"
 
-#include "cli/inputs.h"
-#include "cli/member.h"
-#include "cli/outputs.h"
+#include "cli/inputs/inputs.h"
+#include "cli/library/member.h"
+#include "cli/library/outputs.h"
 #include "nn/timeline/partfile.h"
 
 #include <glib/gstdio.h>

@@ -1,7 +1,7 @@
-#include "cli/graphing.h"
+#include "cli/inputs/graphing.h"
 
-#include "cli/console.h"
-#include "cli/inputs.h"
+#include "cli/common/console.h"
+#include "cli/inputs/inputs.h"
 
 gboolean sv_graphing_init(SvGraphing *graphing, const SvOptions *options, const char *model,
                           GError **error) {

@@ -1,7 +1,7 @@
-#include "cli/moment_sets.h"
+#include "cli/training/moment_sets.h"
 
-#include "cli/console.h"
-#include "cli/inputs.h"
+#include "cli/common/console.h"
+#include "cli/inputs/inputs.h"
 #include "nn/timeline/index.h"
 #include "nn/train/moments/feature_set.h"
 #include "nn/train/moments/timeline_set.h"

@@ -1,7 +1,7 @@
 /* SET arguments of the commands that train and score the moments head. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/timeline/timeline.h"
 #include "nn/train/moments/set.h"
 

@@ -1,7 +1,7 @@
 /* From an input to its grapher, for the commands that show graphs. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/svgraph/grapher.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
-#include "cli/library.h"
+#include "cli/library/library.h"
 
-#include "cli/console.h"
-#include "cli/inputs.h"
-#include "cli/member.h"
+#include "cli/common/console.h"
+#include "cli/inputs/inputs.h"
+#include "cli/library/member.h"
 #include "nn/search/first_pass.h"
 #include "nn/search/names.h"
 

@@ -1,6 +1,6 @@
-#include "cli/graph_views.h"
+#include "cli/training/graph_views.h"
 
-#include "cli/loading.h"
+#include "cli/inputs/loading.h"
 #include "cli/media/player.h"
 #include "nn/encoders/vision/visual_track.h"
 #include "nn/timeline/index.h"

@@ -1,4 +1,4 @@
-#include "cli/draft.h"
+#include "cli/common/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* INPUT arguments: finding the files, and loading each into a timeline. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "nn/timeline/timeline.h"
 
 /* Files and URIs as given, and the videos, audio, subtitles and indexes below folders, in order of

@@ -1,8 +1,8 @@
 /* Indexing many inputs: all subtitles first, then speech, then pictures. */
 #pragma once
 
-#include "cli/console.h"
-#include "cli/options.h"
+#include "cli/common/console.h"
+#include "cli/common/options.h"
 
 /* Fills the cache, with progress on a terminal. Inputs that fail are reported, and the others go
  * on. It may run on any thread, beside a library and beside other processes that do the same. */

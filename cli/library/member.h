@@ -1,7 +1,7 @@
 /* One input of a library, and its summary, which is kept in the cache beside its tracks. */
 #pragma once
 
-#include "cli/loading.h"
+#include "cli/inputs/loading.h"
 #include "nn/search/summary.h"
 
 /* What members are loaded with. */
