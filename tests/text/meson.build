@@ -1,1 +1,1 @@
-c_tests += [{'name': 'text/tokens'}, {'name': 'text/vectors'}]
+c_tests += [{'name': 'text/clip'}, {'name': 'text/tokens'}, {'name': 'text/vectors'}]

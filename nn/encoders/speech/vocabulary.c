@@ -1,6 +1,7 @@
 #include "nn/encoders/speech/vocabulary.h"
 
 #include "nn/encoders/model.h"
+#include "nn/encoders/text/spelling.h"
 
 #include <math.h>
 
@@ -90,25 +91,12 @@ int sv_whisper_settings_language(const SvWhisperSettings *settings, const char *
   return -1;
 }
 
-/* The file spells a byte as the Latin-1 character that it is, and the 68 bytes that do not print as
- * the characters from U+0100 on. */
-static char byte_of(gunichar character) {
-  if (character < 0x100)
-    return (char)character;
-  gunichar index = character - 0x100;
-  return (char)(index <= ' ' ? index : index < 67 ? index - 33 + 0x7F : 0xAD);
-}
-
 static void add_piece(JsonObject *object, const char *name, JsonNode *node, gpointer data) {
   SvVocabulary *vocabulary = data;
   int token = token_of(node);
-  if (token < 0 || token >= vocabulary->settings.end || !g_utf8_validate(name, -1, NULL))
-    return;
-  char *piece = g_string_chunk_insert(vocabulary->strings, name), *out = piece;
-  for (const char *at = name; *at; at = g_utf8_next_char(at))
-    *out++ = byte_of(g_utf8_get_char(at));
-  *out = '\0';
-  vocabulary->pieces[token] = piece;
+  const char *piece = sv_unspell_piece(vocabulary->strings, name);
+  if (piece && token >= 0 && token < vocabulary->settings.end)
+    vocabulary->pieces[token] = piece;
 }
 
 gboolean sv_piece_opens_description(const char *piece) {

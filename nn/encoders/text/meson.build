@@ -1,1 +1,1 @@
-nn_sources += files('language.c', 'text.c', 'wordpiece.c')
+nn_sources += files('language.c', 'spelling.c', 'text.c', 'wordpiece.c')

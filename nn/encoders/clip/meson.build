@@ -1,0 +1,1 @@
+nn_sources += files('bpe.c', 'clip.c')
