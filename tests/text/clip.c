@@ -1,6 +1,7 @@
 /* A CLIP-format model with seeded weights, against Hugging Face transformers. See make_clip.py. */
 #include "nn/encoders/clip/clip.h"
 #include "nn/encoders/clip/bpe.h"
+#include "nn/encoders/vision/visual_track.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
@@ -39,11 +40,15 @@ static void assert_vector(const float *actual, const SvStoredTensor *tensor,
   g_assert_cmpfloat(sv_test_cosine(actual, expected, WIDTH), >=, 0.98);
 }
 
+static SvImage reference_image(void) {
+  const SvStoredTensor *pixels = stored("pixels", -1);
+  return (SvImage){(guint8 *)pixels->bytes, pixels->shape[1], pixels->shape[0],
+                   3 * (gsize)pixels->shape[1]};
+}
+
 static void test_towers(void) {
   g_autoptr(SvRun) run = sv_run_new(sv_device_get("cpu", NULL), NULL);
-  const SvStoredTensor *pixels = stored("pixels", -1);
-  SvImage image = {(guint8 *)pixels->bytes, pixels->shape[1], pixels->shape[0],
-                   3 * (gsize)pixels->shape[1]};
+  SvImage image = reference_image();
   for (SvPrecision precision = SV_PRECISION_INT8; precision <= SV_PRECISION_F32; precision++) {
     g_autoptr(GError) error = NULL;
     const SvClip *clip = sv_clip_get(folder, &(SvEncoderOptions){"cpu", precision}, &error);
@@ -57,6 +62,33 @@ static void test_towers(void) {
       assert_vector(vector, stored("text", i), precision);
     }
   }
+}
+
+static SvRecord *picture_record(const SvEncoderOptions *options) {
+  g_autoptr(SvRun) run = sv_run_new(sv_device_get("cpu", NULL), NULL);
+  g_autoptr(SvVisualTrack) track =
+      sv_visual_track_new(options, SV_TRACK_BIT(SV_TRACK_PICTURE), NULL);
+  g_autoptr(GPtrArray) records = sv_record_array_new();
+  SvImage image = reference_image();
+  g_assert_true(sv_visual_track_add(track, run, &image, 0, records, NULL));
+  g_assert_true(sv_visual_track_finish(track, run, SV_SECOND, records, NULL));
+  return sv_record_ref(records->pdata[0]);
+}
+
+static void test_a_picture_record_gains_the_vector(void) {
+  SvEncoderOptions plain = {"cpu"}, matched = {"cpu", .match_model = folder};
+  g_autoptr(SvRecord) usual = picture_record(&plain);
+  g_autoptr(SvRecord) longer = picture_record(&matched);
+  int width = usual->vectors.width;
+  g_assert_cmpmem(longer->vectors.values, longer->vectors.width - WIDTH, usual->vectors.values,
+                  width);
+  g_autofree float *values = g_new(float, width + WIDTH);
+  sv_vectors_get(&longer->vectors, 0, values);
+  assert_vector(values + width, stored("picture", -1), SV_PRECISION_INT8);
+
+  g_autofree char *one = sv_visual_track_identity(&plain, SV_TRACK_PICTURE);
+  g_autofree char *other = sv_visual_track_identity(&matched, SV_TRACK_PICTURE);
+  g_assert_cmpstr(one, !=, other);
 }
 
 /* With one file replaced, or left out if `contents` is NULL. */
@@ -103,5 +135,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/clip/towers-are-those-of-transformers", test_towers);
   g_test_add_func("/clip/a-folder-that-does-not-fit-is-named",
                   test_a_folder_that_does_not_fit_is_named);
+  g_test_add_func("/clip/a-picture-record-gains-the-vector",
+                  test_a_picture_record_gains_the_vector);
   return g_test_run();
 }

@@ -1,9 +1,12 @@
 #include "nn/encoders/vision/visual_track.h"
 
 #include "nn/encoders/catalogue.h"
+#include "nn/encoders/clip/clip.h"
 #include "nn/encoders/vision/change.h"
 #include "nn/encoders/vision/detector.h"
 #include "nn/encoders/vision/picture.h"
+
+#include <math.h>
 
 /* Raise this whenever the records would change for the same frames and models. */
 #define REVISION 1
@@ -19,6 +22,7 @@ struct SvVisualTrack {
   gboolean exhaustive;
   const SvPictureEncoder *encoder; /* also decides when to detect */
   const SvDetector *detector;
+  const SvClip *matcher;
 
   /* The slice that is being sampled. */
   gboolean open;
@@ -40,7 +44,11 @@ void sv_visual_frame_size(int shown_width, int shown_height, int *width, int *he
 char *sv_visual_track_identity(const SvEncoderOptions *options, SvTrack track) {
   g_autofree char *model =
       sv_model_identity(track == SV_TRACK_PICTURE ? SV_PICTURE_MODEL : SV_OBJECTS_MODEL);
-  return g_strdup_printf("%s r%d %s %" G_GINT64_FORMAT "ms%s", model, REVISION,
+  g_autofree char *matcher = track == SV_TRACK_PICTURE && options->match_model
+                                 ? sv_model_identity(options->match_model)
+                                 : NULL;
+  return g_strdup_printf("%s%s%s r%d %s %" G_GINT64_FORMAT "ms%s", model, matcher ? "+" : "",
+                         matcher ? matcher : "", REVISION,
                          options->precision == SV_PRECISION_INT8 ? "int8" : "f32",
                          sv_encoder_slice_duration(options) / SV_MILLISECOND,
                          options->exhaustive ? " exhaustive" : "");
@@ -58,6 +66,9 @@ SvVisualTrack *sv_visual_track_new(const SvEncoderOptions *options, SvTracks tra
   track->exhaustive = options->exhaustive;
   if (!(track->encoder = sv_picture_encoder_get(options, error)) ||
       (makes(track, SV_TRACK_OBJECTS) && !(track->detector = sv_detector_get(options, error))))
+    return NULL;
+  if (options->match_model && makes(track, SV_TRACK_PICTURE) &&
+      !(track->matcher = sv_clip_get(options->match_model, options, error)))
     return NULL;
   return g_steal_pointer(&track);
 }
@@ -101,6 +112,29 @@ static gboolean detect_if_changed(SvVisualTrack *track, SvRun *run, const SvImag
   return (track->objects = sv_detect(track->detector, run, image, 0, 0, error)) != NULL;
 }
 
+static float largest_magnitude(const float *values, int count) {
+  float largest = G_MINFLOAT;
+  for (int i = 0; i < count; i++)
+    largest = MAX(largest, fabsf(values[i]));
+  return largest;
+}
+
+/* A record has one scale, so the match model's part is brought to the range of the first. */
+static SvRecord *picture_record(const SvVisualTrack *track, SvRun *run, const SvImage *image,
+                                const float *vector, int width, GError **error) {
+  if (!track->matcher)
+    return sv_record_new_picture(0, 0, vector, width);
+  int more = sv_clip_width(track->matcher);
+  g_autofree float *both = g_new(float, width + more);
+  memcpy(both, vector, sizeof(float) * width);
+  if (!sv_clip_encode_picture(track->matcher, run, image, both + width, error))
+    return NULL;
+  float range = largest_magnitude(vector, width), own_range = largest_magnitude(both + width, more);
+  for (int i = width; i < width + more; i++)
+    both[i] = both[i] / own_range * range;
+  return sv_record_new_picture(0, 0, both, width + more);
+}
+
 static gboolean encode_if_changed(SvVisualTrack *track, SvRun *run, const SvImage *image,
                                   GError **error) {
   SvThumbnail thumbnail = {0};
@@ -115,7 +149,8 @@ static gboolean encode_if_changed(SvVisualTrack *track, SvRun *run, const SvImag
   if (!vector)
     return FALSE;
   g_clear_pointer(&track->picture, sv_record_unref);
-  track->picture = sv_record_new_picture(0, 0, vector, features.vector->cols);
+  if (!(track->picture = picture_record(track, run, image, vector, features.vector->cols, error)))
+    return FALSE;
   return !track->detector || detect_if_changed(track, run, image, features.patches, error);
 }
 

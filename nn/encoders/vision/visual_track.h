@@ -19,7 +19,8 @@ char *sv_visual_track_identity(const SvEncoderOptions *options, SvTrack track);
 
 typedef struct SvVisualTrack SvVisualTrack;
 
-/* Loads the models of the picture and objects tracks that are among `tracks`. */
+/* Loads the models of the picture and objects tracks that are among `tracks`. With a match model,
+ * a picture's vector is the usual one followed by the match model's, at some length. */
 SvVisualTrack *sv_visual_track_new(const SvEncoderOptions *options, SvTracks tracks,
                                    GError **error);
 void sv_visual_track_free(SvVisualTrack *track);
