@@ -2,11 +2,14 @@
 
 #include "nn/encoders/speech/sound_track.h"
 #include "nn/encoders/speech/speech.h"
+#include "nn/encoders/text/language.h"
 #include "nn/encoders/text/text.h"
 #include "nn/encoders/vision/visual_track.h"
 
 /* Raise this when the same cues or words would give other sentences. */
 #define SENTENCES_VERSION 1
+
+#define BYTES_TO_JUDGE 20000
 
 static char *speech_identity(const SvOrigin *origin, const char *media,
                              const SvEncoderOptions *options) {
@@ -38,4 +41,18 @@ SvIdentities sv_identities_make(const SvOrigin *origin, const SvEncoderOptions *
     if (tracks & SV_TRACK_BIT(track))
       identities.of[track] = track_identity(track, origin, options);
   return identities;
+}
+
+const char *sv_sentences_language(const GPtrArray *sentences) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (guint i = 0; i < sentences->len && text->len < BYTES_TO_JUDGE; i++) {
+    const SvSentence *sentence = sentences->pdata[i];
+    for (int word = 0; word < sentence->word_count; word++)
+      g_string_append_c(g_string_append(text, sentence->words[word].text), ' ');
+  }
+  return sv_text_language(text->str);
+}
+
+gboolean sv_subtitles_give_way(const char *language, const SvEncoderOptions *options) {
+  return sv_language_is_foreign(language) && !options->keep_language;
 }

@@ -3,6 +3,7 @@
 
 #include "nn/encoders/options.h"
 #include "nn/timeline/cache.h"
+#include "nn/timeline/sentences.h"
 
 typedef struct {
   const char *media_id;     /* sv_content_id() of the video; NULL if it is live or remote */
@@ -15,3 +16,9 @@ typedef struct {
  * speech from a subtitle file. */
 SvIdentities sv_identities_make(const SvOrigin *origin, const SvEncoderOptions *options,
                                 SvTracks tracks);
+
+/* The language of some SvSentence, as sv_text_language() names it. */
+const char *sv_sentences_language(const GPtrArray *sentences);
+
+/* Whether subtitles in a language, found beside or inside a video, give way to its speech. */
+gboolean sv_subtitles_give_way(const char *language, const SvEncoderOptions *options);

@@ -30,6 +30,11 @@ char *sv_content_id(const char *path, const char *cache_folder, GCancellable *ca
 /* The same without reading the file; NULL unless it is remembered. */
 char *sv_content_id_recall(const char *path, const char *cache_folder);
 
+/* A few bytes, such as a file's id, kept under a key that starts with a hash. NULL if there are
+ * none. */
+char *sv_cache_recall(const char *cache_folder, const char *key);
+gboolean sv_cache_remember(const char *cache_folder, const char *key, const char *value);
+
 /* 32 hexadecimal digits that stand for a text. */
 char *sv_hash_text(const char *text);
 

@@ -62,22 +62,26 @@ static char *hash_contents(const char *path, GCancellable *cancellable, GError *
   return NULL;
 }
 
-/* The id is the target of a symbolic link, which is written whole or not at all. */
-static char *memo_path(const char *cache_folder, const char *stamp) {
-  return g_strconcat(cache_folder, "/" SV_CACHE_CONTENTS "/", stamp, NULL);
+/* A value is the target of a symbolic link, which is written whole or not at all. */
+static char *memo_path(const char *cache_folder, const char *key) {
+  return g_strconcat(cache_folder, "/" SV_CACHE_CONTENTS "/", key, NULL);
 }
 
-static gboolean remember(const char *cache_folder, const char *stamp, const char *id) {
-  g_autofree char *path = memo_path(cache_folder, stamp);
+gboolean sv_cache_remember(const char *cache_folder, const char *key, const char *value) {
+  g_autofree char *path = memo_path(cache_folder, key);
   sv_cache_make_folder(cache_folder, SV_CACHE_CONTENTS);
   unlink(path);
-  return symlink(id, path) == 0;
+  return symlink(value, path) == 0;
+}
+
+char *sv_cache_recall(const char *cache_folder, const char *key) {
+  g_autofree char *path = memo_path(cache_folder, key);
+  return g_file_read_link(path, NULL);
 }
 
 char *sv_content_id_recall(const char *path, const char *cache_folder) {
   g_autofree char *stamp = cache_folder ? sv_file_stamp(path, NULL) : NULL;
-  g_autofree char *memo = stamp ? memo_path(cache_folder, stamp) : NULL;
-  g_autofree char *id = memo ? g_file_read_link(memo, NULL) : NULL;
+  g_autofree char *id = stamp ? sv_cache_recall(cache_folder, stamp) : NULL;
   return id && strlen(id) == ID_LENGTH && strspn(id, "0123456789abcdef") == ID_LENGTH
              ? g_steal_pointer(&id)
              : NULL;
@@ -92,6 +96,6 @@ char *sv_content_id(const char *path, const char *cache_folder, GCancellable *ca
   g_autofree char *stamp = sv_file_stamp(path, &settled);
   id = hash_contents(path, cancellable, error);
   if (id && cache_folder && settled)
-    remember(cache_folder, stamp, id);
+    sv_cache_remember(cache_folder, stamp, id);
   return id;
 }
