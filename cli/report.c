@@ -1,6 +1,7 @@
 /* svgraph report: the page, followed by blocks of data that its script reads. */
 #include "cli/command.h"
 #include "cli/common/draft.h"
+#include "cli/formats/formats.h"
 #include "cli/inputs/graphing.h"
 #include "cli/inputs/inputs.h"
 #include "cli/inputs/loading.h"
@@ -26,6 +27,7 @@ static const GOptionEntry entries[] = {
 typedef struct {
   SvDraft *page;
   GCancellable *cancellable;
+  const GPtrArray *inputs;
   GPtrArray *graphers; /* of the videos in the page */
   SvTime embedded;
   gboolean failed;
@@ -135,6 +137,9 @@ static gboolean add_video(const char *input, const SvTimeline *timeline, SvGraph
   g_autoptr(GString) json = sv_json_begin_line("video");
   if (!sv_page_add_video(json, graph, timeline, error))
     return FALSE;
+  g_autofree char *name =
+      sv_input_title(input, (char **)report->inputs->pdata, report->inputs->len);
+  sv_json_string(json, "name", name);
   add_media(report, json, input, graph);
   sv_json_end_object(json);
   write_json(report, "video", json->str);
@@ -187,7 +192,7 @@ static SvExit run(const SvOptions *options) {
     return sv_report_error(error);
 
   g_autoptr(GPtrArray) graphers = sv_graphers_new();
-  Report report = {page, options->cancellable, graphers};
+  Report report = {page, options->cancellable, inputs, graphers};
   failed |= !sv_graphing_run(&graphing, inputs, add_video, &report);
   gboolean written = graphers->len > 0 && finish_page(&report, &error);
   g_clear_error(&report.write_error);

@@ -207,7 +207,7 @@ static void write_legend(GString *out, char *const *inputs) {
   g_string_append(out, "legend [shape=plain style=\"\" label=<<table border=\"0\">");
   append_legend_row(out, SHARED_COLOUR, "shared");
   for (int i = 0; inputs[i] && i <= LEGEND_INPUTS; i++) {
-    g_autofree char *name = sv_input_title(inputs[i]);
+    g_autofree char *name = sv_input_title(inputs[i], inputs, g_strv_length((char **)inputs));
     g_autofree char *text =
         g_strconcat("only in ", i < LEGEND_INPUTS ? name : "one other input", NULL);
     append_legend_row(out, input_colours[i], text);

@@ -13,8 +13,17 @@ typedef struct {
   gboolean markdown;
 } Style;
 
-char *sv_input_title(const char *input) {
+char *sv_input_title(const char *input, char *const *others, guint other_count) {
   g_autofree char *name = g_path_get_basename(input);
+  for (guint i = 0; i < other_count; i++) {
+    g_autofree char *other = g_path_get_basename(others[i]);
+    if (g_str_equal(other, name) && !g_str_equal(others[i], input)) {
+      g_autofree char *path = g_path_get_dirname(input);
+      g_autofree char *folder = g_path_get_basename(path);
+      g_autofree char *longer = g_build_filename(folder, name, NULL);
+      return sv_text_line(longer);
+    }
+  }
   return sv_text_line(name);
 }
 
@@ -165,7 +174,7 @@ static void append_things(GString *out, const SvGraph *graph) {
 
 static void append_video(GString *out, const Style *style, const SvGraph *graph) {
   g_string_append(out, style->title);
-  g_autofree char *title = sv_input_title(graph->input);
+  g_autofree char *title = sv_input_title(graph->input, NULL, 0);
   style->words(out, style->markdown ? title : graph->input);
   append_clock(out, " (%s)\n", graph->duration);
   if (!graph->narrated) {

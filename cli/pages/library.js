@@ -57,13 +57,17 @@ function itemThumbnail(item, start, end) {
   return item.playable && thumbnail(address("thumbnail", { id: item.id, start, end }));
 }
 
+function itemName({ name, folder }) {
+  return [element("strong", {}, name), folder && element("small", { className: "quiet" }, folder)];
+}
+
 function momentCard(moment, item) {
   const { start, end } = moment;
   const made = card(
     () => go({ q: listing, video: item.id, start, end }),
     itemThumbnail(item, start, end),
     curve(item, moment),
-    element("strong", {}, item.name),
+    ...itemName(item),
     element("time", {}, `${clock(start)}–${clock(end)} · score ${Math.round(100 * moment.score)}%`),
     moment.said && element("span", { className: "said" }, `“${moment.said}”`),
     element("span", { className: "quiet" }, listed("Seen", moment.seen)),
@@ -77,7 +81,7 @@ function itemCard(item) {
   return card(
     () => go({ video: item.id }),
     itemThumbnail(item, 0, item.duration),
-    element("strong", {}, item.name),
+    ...itemName(item),
     element("span", { className: "quiet" }, clock(item.duration)),
   );
 }
@@ -135,7 +139,7 @@ async function openItem(wanted) {
   if (String(wanted) !== String(place())) return;
   const [start, end] = [Number(wanted.get("start")), Number(wanted.get("end"))];
   const { id } = item;
-  video.item = item;
+  Object.assign(video, { item, name: item.name });
   video.thumbnails = video.graph.steps.map(
     (step) => item.playable && address("thumbnail", { id, start: step.start, end: step.end }),
   );

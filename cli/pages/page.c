@@ -36,7 +36,11 @@ gboolean sv_page_add_graph(GString *json, const SvGraph *graph, GError **error) 
   g_autofree char *svg = sv_format_svg(graph, SV_DEFAULT_MAX_NODES, error);
   if (!svg)
     return FALSE;
-  g_autofree char *data = sv_graph_to_json(graph);
+  /* A page may be passed on, and must not tell where its author keeps things. */
+  SvGraph nameless = *graph;
+  nameless.input = "";
+  nameless.inputs = NULL;
+  g_autofree char *data = sv_graph_to_json(&nameless);
   sv_json_raw(json, "graph", data);
   sv_json_string(json, "svg", svg);
   return TRUE;
@@ -44,9 +48,7 @@ gboolean sv_page_add_graph(GString *json, const SvGraph *graph, GError **error) 
 
 gboolean sv_page_add_video(GString *json, const SvGraph *graph, const SvTimeline *timeline,
                            GError **error) {
-  g_autofree char *name = sv_input_title(graph->input);
   g_auto(GStrv) things = sv_graph_things(graph);
-  sv_json_string(json, "name", name);
   sv_json_strings(json, "things", things);
   sv_json_begin_array(json, "transcript");
   SvRecords sentences = sv_timeline_records(timeline, SV_TRACK_SPEECH);

@@ -10,7 +10,7 @@ char *sv_page_html(const char *script);
 /* Adds the members "graph" and "svg" to an open JSON object. */
 gboolean sv_page_add_graph(GString *json, const SvGraph *graph, GError **error);
 
-/* The same, and all else that the viewer shows of a video, except its pictures. */
+/* The same, and all else that the viewer shows of a video, except its name and pictures. */
 gboolean sv_page_add_video(GString *json, const SvGraph *graph, const SvTimeline *timeline,
                            GError **error);
 

@@ -16,7 +16,7 @@ function clock(seconds) {
 
 function thumbnail(source) {
   if (!source) return null;
-  const image = element("img", { loading: "lazy", alt: "", src: source });
+  const image = element("img", { loading: "lazy", fetchPriority: "low", alt: "", src: source });
   image.onerror = () => image.remove();
   return image;
 }

@@ -105,10 +105,12 @@ static GBytes *get_library(SvExchange *exchange, void *data, GError **error) {
   sv_json_begin_array(json, "items");
   for (guint id = 0; id < sv_library_size(site->library); id++) {
     const SvLibraryItem *item = sv_library_item(site->library, id);
-    g_autofree char *name = sv_input_title(item->video);
+    g_autofree char *name = sv_input_title(item->video, NULL, 0);
+    g_autofree char *folder = g_path_get_dirname(item->video);
     sv_json_begin_object(json, NULL);
     sv_json_int(json, "id", id);
     sv_json_string(json, "name", name);
+    sv_json_string(json, "folder", g_str_equal(folder, ".") ? "" : folder);
     sv_json_time(json, "duration", item->duration);
     sv_json_boolean(json, "playable", site->files->pdata[id] != NULL);
     sv_json_end_object(json);

@@ -101,7 +101,7 @@ def use_report(page: Page, path: Path) -> None:
 
 def use_library(page: Page, address: str) -> None:
     page.open(address)
-    page.wait("$('#status').textContent == '2 videos'")
+    page.wait("$('#status').textContent == '3 videos'")
     page.browser.switch_to.active_element.send_keys("stir in the sugar" + Keys.ENTER)
     page.wait("$('.card polygon') && $('.card img').naturalWidth > 0")
     assert MARKUP in page.find(".card").text and "sugar" in page.find(".card .said").text
@@ -117,11 +117,21 @@ def use_library(page: Page, address: str) -> None:
     page.wait("$('#viewer').hidden && $('.card .said')")
 
 
+def use_format_that_browsers_lack(page: Page) -> None:
+    page.find("#home").click()
+    page.wait("$('#status').textContent == '3 videos'")
+    page.find(".card", "old.avi").click()
+    page.wait("$('#trouble button')")
+    page.find("#trouble button").click()
+    page.wait("player.videoWidth > 0 && window.played")
+
+
 def main() -> None:
     page = Page(Path(sys.argv[3]) if len(sys.argv) > 3 else None)
     try:
         use_report(page, Path(sys.argv[1]))
         use_library(page, sys.argv[2])
+        use_format_that_browsers_lack(page)
     finally:
         page.browser.quit()
 

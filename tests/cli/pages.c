@@ -10,13 +10,15 @@ static GSubprocess *server;
 static char *address;
 
 static void start_server(void) {
-  sv_assert_prints("", "mkdir films; name='films/a <img src=x onerror=alert(1)> #1'; "
-                       "cp \"$ROOT/examples/espresso.mp4\" \"$name.mp4\"; "
-                       "sed 's|Hello,|2 \\&lt; 3 \\&lt;/script\\&gt; \\&amp; more,|; "
-                       "s/,\\([0-9]\\)/.\\1/g; 1i WEBVTT\\n' \"$ROOT/examples/narration.srt\" "
-                       "> \"$name.vtt\"; "
-                       "printf '1\\n00:00:01,000 --> 00:00:04,000\\nRinse the cup with water.\\n' "
-                       "> films/b.srt; echo secret > films/notes.txt");
+  sv_assert_prints(
+      "", "mkdir films; name='films/a <img src=x onerror=alert(1)> #1'; "
+          "cp \"$ROOT/examples/espresso.mp4\" \"$name.mp4\"; "
+          "sed 's|Hello,|2 \\&lt; 3 \\&lt;/script\\&gt; \\&amp; more,|; "
+          "s/,\\([0-9]\\)/.\\1/g; 1i WEBVTT\\n' \"$ROOT/examples/narration.srt\" "
+          "> \"$name.vtt\"; "
+          "printf '1\\n00:00:01,000 --> 00:00:04,000\\nRinse the cup with water.\\n' "
+          "> films/b.srt; echo secret > films/notes.txt; "
+          "ffmpeg -v error -t 4 -i \"$name.mp4\" films/old.avi; cp films/b.srt films/old.srt");
   g_autofree char *command = g_test_build_filename(G_TEST_BUILT, "..", "cli", "svgraph", NULL);
   g_autofree char *films = sv_test_scratch_path("films");
   g_autofree char *cache = sv_test_scratch_path("cache");
@@ -52,7 +54,7 @@ static void test_server_answers_only_its_own_page(void) {
 
 static void test_server_gives_only_indexed_videos(void) {
   sv_assert_prints("200 404 404 404 404 404 400 400",
-                   "for path in media?id={0,1,2,-1,notes.txt} notes.txt "
+                   "for path in media?id={0,1,3,-1,notes.txt} notes.txt "
                    "'clip?id=0&start=9&end=nan' 'api/find?q=%%ff'; do " STATUS "\"%s$path\"; done",
                    address);
 }
@@ -84,11 +86,20 @@ static void test_report_replaces_nothing_unasked(void) {
   sv_assert_prints("secret", "cat films/notes.txt");
 }
 
+static void test_report_names_videos_but_not_their_paths(void) {
+  sv_assert_prints(
+      "\"name\":\"one/b.srt\"\n\"name\":\"two/b.srt\"",
+      "for week in one two; do mkdir -p confidential/$week; cp films/b.srt confidential/$week; "
+      "done; "
+      "grep -oE 'confidential|\"name\":\"[^\"]*\"' \"$(svgraph report confidential)\"");
+}
+
 static void test_pages_work_in_a_browser(void) {
-  sv_assert_prints("out/page.html",
-                   "svgraph report --tracks speech -o out/page.html films && /usr/bin/python3 "
-                   "\"$ROOT/tests/cli/browser.py\" out/page.html %s $SVGRAPH_SCREENSHOTS",
-                   address);
+  sv_assert_prints(
+      "out/page.html",
+      "svgraph report --tracks speech -o out/page.html films/*.mp4 films/b.srt && /usr/bin/python3 "
+      "\"$ROOT/tests/cli/browser.py\" out/page.html %s $SVGRAPH_SCREENSHOTS",
+      address);
 }
 
 int main(int argc, char **argv) {
@@ -98,6 +109,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/serve/supports-ranges", test_server_supports_ranges);
   g_test_add_func("/serve/moment-can-be-downloaded", test_moment_can_be_downloaded);
   g_test_add_func("/report/replaces-nothing-unasked", test_report_replaces_nothing_unasked);
+  g_test_add_func("/report/names-videos-but-not-their-paths",
+                  test_report_names_videos_but_not_their_paths);
   g_test_add_func("/pages/work-in-a-browser", test_pages_work_in_a_browser);
   start_server();
   int status = g_test_run();
