@@ -20,6 +20,7 @@ static volatile sig_atomic_t caught_signal;
 static GMutex lock;
 /* Guarded by the lock. */
 static gboolean output_failed;
+static GHashTable *reported; /* messages */
 static struct {
   gboolean visible;
   gint64 started, drawn; /* started is 0 between tasks */
@@ -126,7 +127,13 @@ SvExit sv_complain(const char *format, ...) {
 SvExit sv_report_error(const GError *error) {
   if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return SV_EXIT_ERROR;
-  return sv_complain("%s", error->message);
+  g_mutex_lock(&lock);
+  if (!reported)
+    reported = g_hash_table_new(g_str_hash, g_str_equal);
+  gboolean is_new = !g_hash_table_contains(reported, error->message) &&
+                    g_hash_table_add(reported, g_strdup(error->message));
+  g_mutex_unlock(&lock);
+  return is_new ? sv_complain("%s", error->message) : SV_EXIT_ERROR;
 }
 
 static void append_gauge(GString *line, double done, gint64 now) {

@@ -26,7 +26,8 @@ void sv_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* One line on standard error, after "svgraph: ". */
 void sv_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The same for a failure. Both return SV_EXIT_ERROR; a cancellation prints nothing. */
+/* The same for a failure. Both return SV_EXIT_ERROR. A cancellation prints nothing, and nor does an
+ * error that was reported before, as a missing model is for every input. */
 SvExit sv_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 SvExit sv_report_error(const GError *error);
 
