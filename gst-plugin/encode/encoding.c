@@ -28,7 +28,7 @@ struct GstSvgEncoding {
   gboolean guessed; /* the format does not state its duration, so that is an estimate */
   gboolean listen_only, speech_from_file, sought;
   GstSvgFileState file;
-  SvTime duration, stated_end, reached, longest_step, ends[GST_SVG_KIND_COUNT];
+  SvTime duration, reached, longest_step, ends[GST_SVG_KIND_COUNT];
 
   GstSvgNarration *narration;
   SvVisualTrack *visual;
@@ -193,8 +193,7 @@ static gboolean take_sound(GstSvgEncoding *self, const GstSvgItem *item, GError 
 }
 
 static void note_end(GstSvgEncoding *self, const GstSvgItem *item) {
-  self->duration = MAX(self->duration, item->duration);
-  self->stated_end = MAX(self->stated_end, item->kind == GST_SVG_TEXT ? 0 : item->stated_end);
+  self->duration = MAX(self->duration, item->kind == GST_SVG_TEXT ? 0 : item->duration);
   self->reached = MAX(self->reached, item->end);
   self->longest_step = MAX(self->longest_step, item->longest_step);
   self->ends[item->kind] = item->end;
@@ -287,7 +286,7 @@ static gboolean store_absent(GstSvgEncoding *self, GError **error) {
 /* A container may not say how long the last frame stays. */
 static gboolean ended_early(const GstSvgEncoding *self) {
   SvTime slack = LOOSENESS + self->duration / (self->guessed ? 20 : 1000) + self->longest_step;
-  return self->reached < self->stated_end - slack;
+  return self->reached < self->duration - slack;
 }
 
 static void report_cut(const GstSvgEncoding *self) {

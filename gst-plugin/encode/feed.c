@@ -88,12 +88,23 @@ static gboolean source_is_live(GstPad *pad) {
   return live;
 }
 
+/* A movie's header may claim more than its streams have, as after trimming without encoding again.
+ */
+static SvTime stated_end(const GstSvgFeed *self) {
+  SvTime duration = gst_svg_query_duration(self->pad);
+  GstClockTime stop = self->timing.segment.stop;
+  return gst_svg_timing_is_usable(&self->timing) && GST_CLOCK_TIME_IS_VALID(stop)
+             ? CLAMP(gst_svg_timing_position(&self->timing, stop), 0, duration)
+             : duration;
+}
+
 static void start(GstSvgFeed *self) {
   if (self->started)
     return;
   self->started = TRUE;
   self->setup.live |= source_is_live(self->pad);
   GstSvgSurvey *survey = gst_svg_survey_new(self->pad, self->setup.kind, self->setup.live);
+  survey->stated_end = stated_end(self);
   survey->own_decoder = self->thinner != NULL;
   self->beside_audio = (survey->listed & GST_SVG_KIND_BIT(GST_SVG_AUDIO)) != 0;
   deliver(self, (GstSvgItem){.type = GST_SVG_ITEM_START, .survey = survey});
@@ -323,14 +334,10 @@ static void end_stream(GstSvgFeed *self) {
       .type = GST_SVG_ITEM_END,
       .end = extent.end,
       .title = gst_svg_read_title(self->pad),
-      .duration = gst_svg_query_duration(self->pad),
+      .duration = stated_end(self),
       .longest_step = self->setup.kind == GST_SVG_VIDEO ? extent.longest_step : 0,
       .cover_art = self->setup.kind == GST_SVG_VIDEO && extent.buffers == 1 && self->beside_audio,
   };
-  item.stated_end = item.duration;
-  if (gst_svg_timing_is_usable(&self->timing) && GST_CLOCK_TIME_IS_VALID(self->timing.segment.stop))
-    item.stated_end =
-        MIN(item.duration, gst_svg_timing_position(&self->timing, self->timing.segment.stop));
   if (item.cover_art)
     gst_clear_buffer(&self->video.held);
   gst_svg_feed_drain(self);

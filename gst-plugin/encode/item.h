@@ -26,6 +26,7 @@ typedef struct {
   gboolean live;
   gboolean own_decoder; /* the frames that are sampled are those that are cheap to decode */
   SvTime duration;      /* of the input; 0 if unknown */
+  SvTime stated_end;    /* of the stream, or its first segment */
   gboolean listing;     /* the demuxer has said which streams the input has: */
   GstSvgKinds listed;   /* their kinds, leaving out subtitles that are pictures */
   gboolean usual;       /* the stream is the first of its kind */
@@ -56,8 +57,7 @@ typedef struct {
 
   /* END */
   char *title;         /* of the input; may be NULL */
-  SvTime duration;     /* that the input claims; 0 if unknown */
-  SvTime stated_end;   /* of this stream; the duration if it has none of its own */
+  SvTime duration;     /* that the stream claims; 0 if unknown */
   SvTime longest_step; /* between two frames */
   gboolean cover_art;  /* the video was one picture beside audio, and has been left out */
 } GstSvgItem;

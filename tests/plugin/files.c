@@ -182,6 +182,7 @@ static void test_overstated_duration(void) {
   char *header = memmem(bytes, size, "mvhd", 4);
   GST_WRITE_UINT32_BE(header + 20, 2 * GST_READ_UINT32_BE(header + 20));
   g_autoptr(Run) run = play_file(scratch("overstated.mp4", bytes, size), ENCODE END);
+  g_assert_cmpint(sv_timeline_duration(run->timeline) / SV_SECOND, ==, 12);
   g_assert_cmpstr(run->warning, ==, NULL);
   g_assert_true(run_is_whole(run, SV_TRACK_SOUND));
 }
