@@ -229,6 +229,6 @@ const SvCommand sv_command_find = {
         "  svgraph find --top 10 --clips cuts \"tie the knot\" ~/Videos\n"
         "  svgraph find --json -f queries.txt ~/Videos",
     .entries = entries,
-    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL | SV_OPTIONS_MATCHING,
     .run = run,
 };

@@ -104,6 +104,6 @@ const SvCommand sv_command_index = {
         "  svgraph index ~/Videos\n"
         "  svgraph index -o /shared/indexes --shard 3/8 /shared/videos",
     .entries = entries,
-    .groups = SV_OPTIONS_INPUTS,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MATCHING,
     .run = run,
 };

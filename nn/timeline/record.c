@@ -371,18 +371,18 @@ SvRecord *sv_record_new_picture(SvTime start, SvTime end, const float *vector, i
 
 SvRecord *sv_record_new_objects(SvTime start, SvTime end, const SvBox *boxes, int box_count,
                                 const float *vectors, int width) {
-  g_return_val_if_fail(box_count <= SV_MAX_BOXES, NULL);
-  float numbers[SV_MAX_BOXES][BOX_NUMBERS];
+  g_return_val_if_fail(box_count >= 0 && box_count <= SV_MAX_BOXES, NULL);
+  float numbers[SV_MAX_BOXES * BOX_NUMBERS] = {0};
   g_autoptr(GString) texts = g_string_new(NULL);
   for (int i = 0; i < box_count; i++) {
     const SvBox *box = &boxes[i];
     float row[] = {box->person ? 1 : 0, box->score, box->x, box->y, box->width, box->height};
-    memcpy(numbers[i], row, sizeof row);
+    memcpy(numbers + i * BOX_NUMBERS, row, sizeof row);
     append_text(texts, box->label);
   }
-  Payload payload = {
-      make_head(SV_RECORD_OBJECTS, SV_TRACK_OBJECTS, start, end), .numbers = (const float *)numbers,
-      .number_count = (gsize)box_count * BOX_NUMBERS, .texts = texts->str, .text_size = texts->len};
+  Payload payload = {make_head(SV_RECORD_OBJECTS, SV_TRACK_OBJECTS, start, end), .numbers = numbers,
+                     .number_count = (gsize)box_count * BOX_NUMBERS, .texts = texts->str,
+                     .text_size = texts->len};
   return build_with_vectors(payload, vectors, box_count, width);
 }
 

@@ -119,8 +119,8 @@ SvRecord *sv_record_from_bytes(GBytes *bytes, GError **error);
 #define SV_RECORD_HEADER_SIZE 16
 #define SV_MAX_RECORD_BYTES (16 * 1024 * 1024)
 
-/* The size of the record that starts with this header; 0, with an error, if none does. */
-gsize sv_record_measure(const void *header, GError **error);
+/* The size of the record that starts at `data`, from its header; 0, with an error, if none does. */
+gsize sv_record_measure(const void *data, GError **error);
 
 /* Whether a stored record has vectors, and lies outside start to end. It is not checked. */
 gboolean sv_record_is_outside(const void *stored, gsize size, SvTime start, SvTime end);

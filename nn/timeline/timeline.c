@@ -235,9 +235,7 @@ SvRecords sv_timeline_records(const SvTimeline *timeline, SvTrack track) {
   return (SvRecords){(const SvRecord *const *)records->pdata, (int)records->len};
 }
 
-SvRecords sv_timeline_records_in(const SvTimeline *timeline, SvTrack which, SvTime start,
-                                 SvTime end) {
-  const Track *track = &timeline->tracks[which];
+static SvRecords overlapping(const Track *track, SvTime start, SvTime end) {
   guint first;
   guint last;
   FIND_FIRST(first, track->records->len, reach_before(track, i + 1) > start);
@@ -247,6 +245,11 @@ SvRecords sv_timeline_records_in(const SvTimeline *timeline, SvTrack which, SvTi
   if (first >= last)
     return (SvRecords){0};
   return (SvRecords){(const SvRecord *const *)track->records->pdata + first, (int)(last - first)};
+}
+
+SvRecords sv_timeline_records_in(const SvTimeline *timeline, SvTrack track, SvTime start,
+                                 SvTime end) {
+  return overlapping(&timeline->tracks[track], start, end);
 }
 
 SvTime sv_timeline_covered_until(const SvTimeline *timeline, SvTrack track, SvTime from) {
