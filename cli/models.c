@@ -110,7 +110,8 @@ static SvExit apply(const Action *action, const char *const *names, const SvOpti
   SvExit status = SV_EXIT_OK;
   for (const SvPinnedModel *model = sv_catalogue(); model->name; model++) {
     g_autoptr(GError) error = NULL;
-    if (g_cancellable_is_cancelled(options->cancellable))
+    /* What stopped one download would stop the next. */
+    if (g_cancellable_is_cancelled(options->cancellable) || (status && action->apply == fetch))
       return SV_EXIT_ERROR;
     if ((*names ? is_among(model, names) : action->applies_unasked(model)) &&
         !action->apply(model, options, &error))
