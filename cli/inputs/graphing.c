@@ -2,6 +2,9 @@
 
 #include "cli/common/console.h"
 #include "cli/inputs/inputs.h"
+#include "nn/encoders/text/language.h"
+
+#define JUDGED_SENTENCES 200
 
 gboolean sv_graphing_init(SvGraphing *graphing, const SvOptions *options, const char *model,
                           GError **error) {
@@ -36,12 +39,30 @@ static SvTimeline *load(const SvGraphing *graphing, const char *input, GError **
   return sv_input_load(input, options, tracks | objects, error);
 }
 
+/* Foreign subtitles give way to translated speech; without sound, that leaves them or nothing. */
+static void note_foreign_narration(const char *input, const SvTimeline *timeline) {
+  SvRecords sentences = sv_timeline_records(timeline, SV_TRACK_SPEECH);
+  g_autoptr(GString) words = g_string_new(NULL);
+  for (int i = 0; i < MIN(sentences.count, JUDGED_SENTENCES); i++) {
+    g_autofree char *text = sv_record_text(sentences.items[i]);
+    g_string_append_printf(words, "%s ", text);
+  }
+  const char *language =
+      sentences.count ? sv_text_language(words->str) : sv_timeline_source(timeline)->language;
+  if (sv_language_is_foreign(language))
+    sv_note(
+        "%s: steps are read from English, but the subtitles' language is \"%s\" and there is no "
+        "sound to translate; give English subtitles, or the video with its sound",
+        input, language);
+}
+
 static gboolean graph_input(const SvGraphing *graphing, const char *input, SvGraphed graphed,
                             void *data) {
   g_autoptr(GError) load_error = NULL;
   g_autoptr(GError) error = NULL;
   g_autoptr(SvTimeline) timeline = load(graphing, input, &load_error);
   if (timeline) {
+    note_foreign_narration(input, timeline);
     SvGrapher *grapher = sv_grapher_from_timeline(graphing->head, graphing->run, timeline, &error);
     if (grapher)
       graphed(input, timeline, grapher, data, &error);

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Writes H.264 and AAC in MP4 to an open, empty file, which errors call `name`, with progress on a
  * terminal. `has_video` may be NULL. */
-gboolean sv_cut_write(const SvCut *cut, int descriptor, const char *name, gboolean *has_video,
+gboolean sv_cut_write(const SvCut *asked, int descriptor, const char *name, gboolean *has_video,
                       GError **error);
 
 /* The same through a temporary file that has no name. */

@@ -103,7 +103,7 @@ function showVideo(video, source) {
   showSteps(graph);
   showDrawing(byId("graph"), video.svg, {
     node: (id) => play(graph.nodes[id].start),
-    edge: (id) => play(graph.steps[graph.edges[id].step].start),
+    edge: (id) => play((graph.steps[graph.edges[id].step] ?? graph.nodes[graph.edges[id].target]).start),
   });
   byId("transcript").replaceChildren(
     ...video.transcript.map(({ start, text }) => row(start, element("time", {}, clock(start)), element("span", {}, text))),

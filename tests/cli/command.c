@@ -36,6 +36,15 @@ static void test_bad_model_is_named_once(void) {
                         "MiniLM", "svgraph models fetch"));
 }
 
+static void test_foreign_subtitles_are_named_as_the_cause(void) {
+  g_auto(SvTestOutcome) outcome = sv_test_bash(
+      "printf '1\\n00:00:01,000 --> 00:00:09,000\\nZuerst schneiden wir die Zwiebel und geben sie "
+      "in die Pfanne. Dann braten wir das Fleisch mit etwas Salz an, bis es nicht mehr roh ist.' "
+      "> rezept.srt; svgraph graph rezept.srt");
+  sv_assert_contains(outcome.err, "language is \"de\"");
+  g_assert_cmpint(outcome.status, ==, 0);
+}
+
 static void test_wrong_usage_says_what_is_right(void) {
   const char *mistakes[][3] = {
       {"svgraph grahp", "grahp", "--help"},
@@ -93,6 +102,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/command/bad-input-does-not-stop-the-others",
                   test_bad_input_does_not_stop_the_others);
   g_test_add_func("/command/bad-model-is-named-once", test_bad_model_is_named_once);
+  g_test_add_func("/command/foreign-subtitles-are-named-as-the-cause",
+                  test_foreign_subtitles_are_named_as_the_cause);
   g_test_add_func("/command/wrong-usage-says-what-is-right", test_wrong_usage_says_what_is_right);
   g_test_add_func("/command/lost-output-is-an-error", test_lost_output_is_an_error);
   g_test_add_func("/command/output-is-the-same-in-any-locale",
