@@ -33,7 +33,6 @@ typedef struct {
 typedef struct {
   SvOptions options;
   SvSearchContext context;
-  GHashTable *reported;
   gboolean stopped;
   const Phase *phase;
   const Task *task;
@@ -42,8 +41,7 @@ typedef struct {
 } Indexing;
 
 static void fail(Indexing *indexing, Task *task, const GError *error) {
-  if (g_hash_table_add(indexing->reported, g_strdup(error->message)))
-    sv_report_error(error);
+  sv_report_error(error);
   task->failed = task->finished = TRUE;
   indexing->stopped |= g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE);
 }
@@ -152,8 +150,8 @@ static gboolean fill_cache(Indexing *indexing, Task *task, GError **error) {
 static gboolean write_output(Indexing *indexing, Task *task, GError **error) {
   g_autoptr(SvInput) input =
       sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, NULL, error);
-  if (!input)
-    return FALSE;
+  if (!input || !input->tracks) /* a subtitle file, when speech is not wanted */
+    return input != NULL;
   g_autoptr(SvTimeline) timeline = sv_timeline_new();
   g_autoptr(GError) fault = NULL;
   SvTracks missing = input->tracks & ~sv_input_read(input, 0, SV_TIME_END, timeline, &fault);
@@ -248,8 +246,7 @@ static gboolean check_cache(SvOptions *options, gboolean has_outputs, GError **e
 SvExit sv_index_inputs_to(const GPtrArray *inputs, const GPtrArray *outputs,
                           const SvOptions *options, SvIndexCounts *counts) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  Indexing indexing = {*options, .reported = reported};
+  Indexing indexing = {*options};
   g_auto(SvSearchContext) context = {0};
   if (!sv_inputs_check_options(inputs, options, &error) ||
       !check_cache(&indexing.options, outputs != NULL, &error) ||

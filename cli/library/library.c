@@ -12,7 +12,7 @@
 /* Timelines stay in memory between queries up to this total. */
 #define MOST_IN_MEMORY (10 * HOUR)
 /* Without encoding, an update reads at most this much of videos that are new to the cache. */
-#define MOST_BYTES_TO_IDENTIFY ((gint64)2 << 30)
+#define MOST_BYTES_TO_IDENTIFY ((gint64)256 << 20)
 #define MEMBERS_PER_TASK 16
 /* Names may lift a moment from this many times `top` places down. */
 #define NAME_REACH 4
@@ -26,7 +26,6 @@ struct SvLibrary {
   SvLibraryItem *items;
   GArray **names;
   SvTime duration, in_memory;
-  GHashTable *reported; /* messages */
 };
 
 SvLibrary *sv_library_new(const GPtrArray *inputs, const SvOptions *options, GError **error) {
@@ -36,7 +35,6 @@ SvLibrary *sv_library_new(const GPtrArray *inputs, const SvOptions *options, GEr
   library->members = g_new0(SvMember, inputs->len);
   library->items = g_new0(SvLibraryItem, inputs->len);
   library->names = g_new0(GArray *, inputs->len);
-  library->reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < inputs->len; i++) {
     char *name = g_strdup(inputs->pdata[i]);
     g_ptr_array_add(library->inputs, name);
@@ -58,7 +56,6 @@ void sv_library_free(SvLibrary *library) {
     g_clear_pointer(&library->names[i], g_array_unref);
   }
   sv_search_context_clear(&library->context);
-  g_hash_table_unref(library->reported);
   g_ptr_array_unref(library->inputs);
   g_free(library->members);
   g_free(library->items);
@@ -75,11 +72,6 @@ const SvLibraryItem *sv_library_item(const SvLibrary *library, guint index) {
 }
 
 /* Updating */
-
-static void report_once(SvLibrary *library, const GError *error) {
-  if (g_hash_table_add(library->reported, g_strdup(error->message)))
-    sv_report_error(error);
-}
 
 static void describe(SvLibrary *library, guint index) {
   const SvMember *member = &library->members[index];
@@ -131,7 +123,7 @@ gboolean sv_library_update(SvLibrary *library, gboolean encode) {
     g_autoptr(GError) error = NULL;
     if (g_cancellable_set_error_if_cancelled(cancellable, &error) ||
         !update_member(library, &library->members[i], encode ? NULL : &budget, &error)) {
-      report_once(library, error);
+      sv_report_error(error);
       sound = FALSE;
     }
     keep_if_room(library, &library->members[i]);
@@ -290,17 +282,17 @@ static gboolean add_named_videos(SvAnswer *answer, SvRun *run, const SvQuery *qu
   return named != NULL;
 }
 
-SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *given,
+SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *options,
                           GError **error) {
   SvRun *run = library->context.run;
-  SvFindOptions options = given ? *given : (SvFindOptions){.threshold = SV_DEFAULT_THRESHOLD};
-  options.top = options.top > 0 ? options.top : SV_DEFAULT_TOP;
+  SvFindOptions chosen = options ? *options : (SvFindOptions){.threshold = SV_DEFAULT_THRESHOLD};
+  chosen.top = chosen.top > 0 ? chosen.top : SV_DEFAULT_TOP;
   g_autoptr(SvQuery) query = sv_query_new(library->context.finder, run, text, error);
   if (!query)
     return NULL;
   g_autofree float *name_matches =
       sv_name_matches(library->text, text, library->names, library->count);
-  g_autoptr(GArray) passages = choose_passages(library, query, name_matches, options.top);
+  g_autoptr(GArray) passages = choose_passages(library, query, name_matches, chosen.top);
   g_autoptr(GPtrArray) passing = footage_array_new();
   g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(SvStretch));
   g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(SvStretch));
@@ -320,11 +312,11 @@ SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOpti
   }
   const SvStretch *all = (const SvStretch *)stretches->data;
   if (g_hash_table_size(matches) == 0)
-    return sv_find(run, query, all, (int)stretches->len, &options, error);
-  SvFindOptions wider = {MIN(options.top, G_MAXINT / NAME_REACH) * NAME_REACH, 0, options.explain};
+    return sv_find(run, query, all, (int)stretches->len, &chosen, error);
+  SvFindOptions wider = {MIN(chosen.top, G_MAXINT / NAME_REACH) * NAME_REACH, 0, chosen.explain};
   g_autoptr(SvAnswer) answer = sv_find(run, query, all, (int)stretches->len, &wider, error);
-  if (!answer || (named->len > 0 && !add_named_videos(answer, run, query, named, &options, error)))
+  if (!answer || (named->len > 0 && !add_named_videos(answer, run, query, named, &chosen, error)))
     return NULL;
-  rank_by_names(answer, matches, &options);
+  rank_by_names(answer, matches, &chosen);
   return g_steal_pointer(&answer);
 }

@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvLibrary, sv_library_free)
 gboolean sv_library_update(SvLibrary *library, gboolean encode);
 
 /* The best moments of all inputs. Each names its input as SvLibraryItem's `video` does. */
-SvAnswer *sv_library_find(SvLibrary *library, const char *query, const SvFindOptions *options,
+SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *options,
                           GError **error);
 
 /* Valid until the next update. */
@@ -37,7 +37,7 @@ const SvLibraryItem *sv_library_item(const SvLibrary *library, guint index);
 SvTimeline *sv_library_timeline(SvLibrary *library, guint index, GError **error);
 
 /* sv_find_relevance() for an item. */
-GArray *sv_library_relevance(SvLibrary *library, guint index, const char *query, GError **error);
+GArray *sv_library_relevance(SvLibrary *library, guint index, const char *text, GError **error);
 
 /* One line that says how much is indexed so far; NULL once everything is. */
 char *sv_library_coverage(const SvLibrary *library);

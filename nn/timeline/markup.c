@@ -78,12 +78,13 @@ static gboolean append_entity(const GMatchInfo *match, GString *text, void *data
   return FALSE;
 }
 
-/* Takes the text. */
+/* Takes the text. Unless a pattern is optimised, every match validates the rest of the text anew.
+ */
 static char *apply_rule(Rule *rule, char *text) {
   if (!strpbrk(text, rule->signs))
     return text;
   if (g_once_init_enter(&rule->regex))
-    g_once_init_leave(&rule->regex, g_regex_new(rule->pattern, 0, 0, NULL));
+    g_once_init_leave(&rule->regex, g_regex_new(rule->pattern, G_REGEX_OPTIMIZE, 0, NULL));
   char *changed =
       rule->replacement
           ? g_regex_replace(rule->regex, text, -1, 0, rule->replacement, 0, NULL)
