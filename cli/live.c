@@ -134,11 +134,12 @@ static gboolean add_address(Live *live, const char *address, GError **error) {
   return decoder != NULL;
 }
 
-static void set_queries(GstElement *localizer) {
+static void set_queries(GstElement *localizer, const SvEncoderOptions *options) {
   g_autoptr(GString) lines = g_string_new(NULL);
   for (char **query = given.queries; *query; query++)
     g_string_append_printf(lines, "%s\n", g_strdelimit(*query, "\n", ' '));
-  g_object_set(localizer, "queries", lines->str, "threshold", given.threshold, NULL);
+  g_object_set(localizer, "queries", lines->str, "threshold", given.threshold, "match-model",
+               options->match_model, "projection", options->projection, NULL);
 }
 
 static GstElement *append(Live *live, GstElement *last, const char *factory) {
@@ -160,7 +161,7 @@ static gboolean build(Live *live, GError **error) {
   sv_pipeline_configure(live->encoder, &job);
   GstElement *last = append(live, live->encoder, "svgattend");
   if (given.queries)
-    set_queries(last = append(live, last, "dorilocalize"));
+    set_queries(last = append(live, last, "dorilocalize"), &options->encoder);
   sv_pipeline_add_record_sink(live->pipeline, last);
   live->grapher = sv_grapher_new();
   if (!(options->argument_count > 0 ? add_address(live, options->arguments[0], error)
@@ -307,6 +308,6 @@ const SvCommand sv_command_live = {
              "  svgraph live -q \"add the salt\" -o lesson.svx\n"
              "  svgraph live --json rtsp://camera.local/kitchen",
     .entries = entries,
-    .groups = SV_OPTIONS_INPUTS,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MATCHING,
     .run = run,
 };

@@ -65,7 +65,12 @@ static gboolean load_finder(GstDoriLocalize *self, GError **error) {
     return TRUE;
   g_autofree char *model = gst_svg_get_string(self, "model");
   g_autofree char *device = gst_svg_get_string(self, "device");
-  SvEncoderOptions encoders = {.device = device, .precision = self->precision};
+  g_autofree char *match_model = gst_svg_get_string(self, "match-model");
+  g_autofree char *projection = gst_svg_get_string(self, "projection");
+  SvEncoderOptions encoders = {.device = device,
+                               .precision = self->precision,
+                               .match_model = match_model,
+                               .projection = projection};
   self->finder = sv_finder_new(model, &encoders, error);
   if (self->finder)
     self->footage = sv_footage_new(self->finder, self->timeline, NULL);
@@ -272,6 +277,8 @@ static void gst_dori_localize_finalize(GObject *object) {
 }
 
 void gst_dori_localize_install_properties(gpointer klass) {
+  gst_svg_install_string(klass, "projection", "Projection",
+                         "A picture-to-text projection to use instead of the shipped one");
   gst_svg_install_property(klass,
                            g_param_spec_string("query", "Query", "A moment to find, in words", NULL,
                                                GST_SVG_PARAM_PLAYING));
@@ -302,6 +309,7 @@ static void gst_dori_localize_class_init(GstDoriLocalizeClass *klass) {
                          "A moments head to use instead of the shipped one");
   gst_svg_filter_class_install_location(klass);
   gst_svg_install_channel_property(klass);
+  gst_svg_install_match_model(klass);
   gst_svg_install_compute_properties(klass);
   gst_svg_add_find_signal(klass, G_CALLBACK(gst_dori_localize_find));
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);

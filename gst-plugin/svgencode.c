@@ -35,7 +35,8 @@ static gboolean read_settings(GstSvgEncode *self, GError **error) {
   *settings = (GstSvgSettings){
       .encoders = {.device = keep_string(self, "device"),
                    .speech_model = keep_string(self, "speech-model"),
-                   .language = keep_string(self, "language")},
+                   .language = keep_string(self, "language"),
+                   .match_model = keep_string(self, "match-model")},
       .tracks = SV_ALL_TRACKS,
       .subtitles = keep_string(self, "subtitles"),
       .subtitle_encoding = keep_string(self, "subtitle-encoding"),
@@ -163,6 +164,7 @@ void gst_svg_encode_install_properties(gpointer klass) {
   install_flag(klass, "live", "Live",
                "Answer early and drop work rather than block, even if the source is not live",
                FALSE);
+  gst_svg_install_match_model(klass);
   gst_svg_install_compute_properties(klass);
 }
 

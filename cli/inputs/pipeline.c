@@ -65,9 +65,10 @@ void sv_pipeline_configure(GstElement *encoder, const SvPipelineJob *job) {
   g_object_set(encoder, "tracks", tracks->str, "device", options->device, "threads", job->threads,
                "precision", options->precision, "slice-duration",
                sv_encoder_slice_duration(options), "speech-model", options->speech_model,
-               "language", options->language, "translate", !options->keep_language, "exhaustive",
-               options->exhaustive, "live", options->live, "subtitles", job->subtitles,
-               "subtitle-encoding", job->subtitle_encoding, "cache", job->cache, NULL);
+               "match-model", options->match_model, "language", options->language, "translate",
+               !options->keep_language, "exhaustive", options->exhaustive, "live", options->live,
+               "subtitles", job->subtitles, "subtitle-encoding", job->subtitle_encoding, "cache",
+               job->cache, NULL);
 }
 
 static void link_stream(GstElement *decoder, GstPad *pad, gpointer encoder) {

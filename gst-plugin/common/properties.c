@@ -35,6 +35,11 @@ void gst_svg_install_string(gpointer element_class, const char *name, const char
                            g_param_spec_string(name, nick, blurb, NULL, GST_SVG_PARAM_READY));
 }
 
+void gst_svg_install_match_model(gpointer element_class) {
+  gst_svg_install_string(element_class, "match-model", "Match model",
+                         "A CLIP-format model's name or folder, to match pictures with text");
+}
+
 void gst_svg_install_compute_properties(gpointer element_class) {
   gst_svg_install_property(element_class,
                            g_param_spec_string("device", "Device", "auto, cpu, cuda or cuda:N",

@@ -15,6 +15,9 @@ void gst_svg_install_property(gpointer element_class, GParamSpec *spec);
 void gst_svg_install_string(gpointer element_class, const char *name, const char *nick,
                             const char *blurb);
 
+/* "match-model", which svgencode and dorilocalize must agree on. */
+void gst_svg_install_match_model(gpointer element_class);
+
 /* "device" and "threads". */
 void gst_svg_install_compute_properties(gpointer element_class);
 

@@ -58,7 +58,10 @@ static gboolean begin(GstSvgEncoding *self, const GstSvgItem *first, GError **er
   g_autoptr(GPtrArray) sentences = NULL;
   if (subtitles && !(sentences = sv_subtitles_read(subtitles, settings->subtitle_encoding, error)))
     return FALSE;
-  self->speech_from_file = sentences && sentences->len > 0;
+  const char *language = sentences ? sv_sentences_language(sentences) : "";
+  self->speech_from_file =
+      sentences && sentences->len > 0 &&
+      (settings->subtitles || !sv_subtitles_give_way(language, &settings->encoders));
 
   GstSvgKinds kinds = (self->listed | self->links.linked) & ~(self->listen_only ? TEXT : 0);
   SvTracks expected = tracks_of(kinds) | (self->speech_from_file ? SPEECH : 0);
@@ -66,6 +69,8 @@ static gboolean begin(GstSvgEncoding *self, const GstSvgItem *first, GError **er
                                     self->speech_from_file ? subtitles : NULL, expected, error);
   if (!self->ledger)
     return FALSE;
+  if (self->speech_from_file || !(kinds & AUDIO))
+    gst_svg_ledger_set_language(self->ledger, language);
   self->shared = first->survey->listing && gst_svg_ledger_can_share(self->ledger, first->survey);
   self->narration = gst_svg_narration_new(settings, self->ledger, self->run, (kinds & TEXT) != 0);
   return !self->speech_from_file ||

@@ -3,7 +3,6 @@
 #include "gst-plugin/encode/spool.h"
 #include "gst-plugin/encode/stretch.h"
 #include "nn/encoders/speech/speech.h"
-#include "nn/encoders/text/language.h"
 #include "nn/encoders/text/text.h"
 #include "nn/timeline/captions.h"
 
@@ -211,19 +210,10 @@ static gboolean take_audio(GstSvgNarration *self, const GstSvgItem *item, GError
 static void meet_text(GstSvgNarration *self, const GstSvgSurvey *survey) {
   const SvEncoderOptions *options = &self->settings->encoders;
   self->embedded = !options->live && survey->listed & GST_SVG_KIND_BIT(GST_SVG_AUDIO);
-  gboolean foreign = survey->language && !g_str_equal(survey->language, "en");
-  self->refused = self->embedded && (survey->forced || (foreign && !options->keep_language));
+  self->refused =
+      self->embedded &&
+      (survey->forced || (survey->language && sv_subtitles_give_way(survey->language, options)));
   self->words_needed = MAX(1, survey->duration * MIN_WORDS_A_MINUTE / (60 * SV_SECOND));
-}
-
-static gboolean unproven_is_foreign(const GstSvgNarration *self) {
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (guint i = 0, words = 0; i < self->unproven->len && words < WORDS_TO_JUDGE; i++) {
-    const SvSentence *sentence = self->unproven->pdata[i];
-    for (int word = 0; word < sentence->word_count; word++, words++)
-      g_string_append_printf(text, "%s ", sentence->words[word].text);
-  }
-  return sv_language_is_foreign(sv_text_language(text->str));
 }
 
 static gboolean text_is_proven(GstSvgNarration *self, gboolean ended) {
@@ -231,7 +221,8 @@ static gboolean text_is_proven(GstSvgNarration *self, gboolean ended) {
     return self->unproven_words > 0;
   if (self->refused || self->unproven_words < MAX(self->words_needed, ended ? 0 : WORDS_TO_JUDGE))
     return FALSE;
-  self->refused = !self->settings->encoders.keep_language && unproven_is_foreign(self);
+  self->refused =
+      sv_subtitles_give_way(sv_sentences_language(self->unproven), &self->settings->encoders);
   return !self->refused;
 }
 
@@ -243,6 +234,7 @@ static gboolean start_reading(GstSvgNarration *self, const GstSvgItem *cause, GE
   self->heard.stretch.end = self->has_words ? self->heard.marked : self->heard.stretch.start;
   gst_svg_stretch_close(&self->heard.stretch, self->ledger, cause);
   self->mode = READING;
+  gst_svg_ledger_set_language(self->ledger, sv_sentences_language(self->unproven));
   gboolean sent = send_sentences(self, self->unproven, error);
   g_ptr_array_set_size(self->unproven, 0);
   return sent;
@@ -310,6 +302,8 @@ gboolean gst_svg_narration_finish(GstSvgNarration *self, GError **error) {
     return TRUE;
   if (self->mode == UNDECIDED && !start_listening(self, error))
     return FALSE;
+  if (!self->has_words)
+    gst_svg_ledger_set_language(self->ledger, sv_sentences_language(self->unproven));
   if (!self->has_words && !send_sentences(self, self->unproven, error))
     return FALSE;
   if (!self->has_audio && !self->has_words)
