@@ -62,14 +62,45 @@ static gboolean identify(const SvInput *input, const char *path, const SvOptions
   return *id != NULL;
 }
 
+/* Remembered, since a library may have thousands of subtitle files. One that cannot be read is
+ * reported when it is encoded. */
+static char *language_of_subtitles(const SvInput *input, const char *id, const char *encoding) {
+  g_autofree char *key = g_strconcat(id, ".language", NULL);
+  gboolean cached = input->cache && !encoding;
+  g_autofree char *known = cached ? sv_cache_recall(input->cache, key) : NULL;
+  if (known)
+    return g_strdup(known + 1);
+  g_autoptr(GPtrArray) sentences = sv_subtitles_read(input->subtitles, encoding, NULL);
+  known = g_strconcat("=", sentences ? sv_sentences_language(sentences) : "", NULL);
+  if (cached && sentences)
+    sv_cache_remember(input->cache, key, known);
+  return g_strdup(known + 1);
+}
+
+static gboolean identify_subtitles(SvInput *input, const SvOptions *options, char **id,
+                                   GError **error) {
+  if (!identify(input, input->subtitles, options, NULL, id, error))
+    return FALSE;
+  if (!*id || input->kind != SV_INPUT_MEDIA || options->subtitles)
+    return TRUE;
+  g_autofree char *language = language_of_subtitles(input, *id, options->subtitle_encoding);
+  if (sv_subtitles_give_way(language, &options->encoder)) {
+    input->foreign = g_steal_pointer(&language);
+    g_clear_pointer(&input->subtitles, g_free);
+    g_clear_pointer(id, g_free);
+  }
+  return TRUE;
+}
+
 static gboolean make_identities(SvInput *input, const SvOptions *options, gint64 *budget,
                                 GError **error) {
-  SvTracks from_file = input->subtitles ? SPEECH : 0;
-  SvTracks from_media = input->tracks & ~from_file;
   g_autofree char *subtitles_id = NULL;
   g_autofree char *media_id = NULL;
-  if (!identify(input, input->subtitles, options, NULL, &subtitles_id, error) ||
-      (from_media && !identify(input, input->path, options, budget, &media_id, error)))
+  if (!identify_subtitles(input, options, &subtitles_id, error))
+    return FALSE;
+  SvTracks from_file = input->subtitles ? SPEECH : 0;
+  SvTracks from_media = input->tracks & ~from_file;
+  if (from_media && !identify(input, input->path, options, budget, &media_id, error))
     return FALSE;
   SvOrigin origin = {media_id, subtitles_id, options->subtitle_encoding, listens_only(options)};
   SvTracks known = (subtitles_id ? from_file : 0) | (media_id ? from_media : 0);
@@ -109,6 +140,7 @@ void sv_input_free(SvInput *input) {
   g_free(input->name);
   g_free(input->path);
   g_free(input->subtitles);
+  g_free(input->foreign);
   g_free(input->cache);
   g_free(input);
 }
@@ -136,6 +168,8 @@ static void merge_source(SvTimeline *timeline, const SvInput *input, const SvSou
   for (int track = 0; track < SV_TRACK_COUNT; track++)
     if (tracks & SV_TRACK_BIT(track))
       merged.identities[track] = source->identities[track];
+  if (input->foreign && !merged.identities[SV_TRACK_SPEECH])
+    merged.language = input->foreign; /* the reason why nothing was said */
   g_autoptr(SvRecord) record = sv_record_new_source(&merged);
   sv_timeline_add(timeline, record);
 }
@@ -153,6 +187,11 @@ static SvTracks read_file(const SvInput *input, const char *path, SvTracks track
   g_autoptr(GBytes) bytes = path ? sv_index_map(path, error) : NULL;
   if (!bytes)
     return 0;
+  if (input->kind == SV_INPUT_INDEX && end == SV_TIME_END) {
+    /* Unlike the cache, a user's file may be overwritten in place while its records are in use. */
+    g_autoptr(GBytes) mapped = bytes;
+    bytes = g_bytes_new(g_bytes_get_data(mapped, NULL), g_bytes_get_size(mapped));
+  }
   g_autoptr(GPtrArray) records = sv_record_array_new();
   gboolean sound = sv_index_parse(bytes, start, end, records, error);
   if (!sound)
@@ -243,6 +282,7 @@ static gboolean encode_subtitles(Job job, GError **error) {
     return FALSE;
   const char *identity = input->identities.of[SV_TRACK_SPEECH];
   SvSource source = {input->name, .slice_duration = input->slice_duration,
+                     .language = sv_sentences_language(sentences),
                      .identities = {identity ? identity : "speech from a stream of subtitles"}};
   g_autoptr(SvCache) cache = input->cache ? sv_cache_open(input->cache, &input->identities) : NULL;
   g_autoptr(GPtrArray) records = sv_record_array_new();

@@ -27,6 +27,19 @@ static void only_what_has_changed_is_encoded(void) {
   assert_run(INDEX "moved && " PICTURE_STAMPS " | wc -l", 0, "1 indexed*\n2\n", "");
 }
 
+static void foreign_subtitles_give_way_unless_they_are_asked_for(void) {
+  workspace_enter("foreign");
+  assert_shell(MAKE_VIDEO("testsrc", "8", "videos/a.mp4"));
+  workspace_write_subtitles(
+      "videos/a.srt", 3,
+      "Jetzt schneiden wir die Zwiebel und geben sie mit dem Salz in die Pfanne.\n"
+      "Das ist nicht schwer, und es dauert auch nur eine Minute, wenn sie heiß ist.");
+  assert_run("svgraph index --tracks speech videos", 0, "1 indexed*", "");
+  assert_run("svgraph find --tracks speech Zwiebel videos", 1, "", "*not found*");
+  assert_run("svgraph find --tracks speech --subtitles videos/a.srt Zwiebel videos/a.mp4", 0,
+             "*Pfanne*", "");
+}
+
 static void a_bad_video_is_reported_and_the_rest_go_on(void) {
   workspace_enter("bad");
   assert_shell(MAKE_VIDEO("testsrc", "2", "videos/b.mp4"));
@@ -57,5 +70,7 @@ int main(int argc, char **argv) {
                   a_bad_video_is_reported_and_the_rest_go_on);
   g_test_add_func("/indexing/a-killed-run-and-two-at-once-leave-the-index-of-a-plain-run",
                   a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run);
+  g_test_add_func("/indexing/foreign-subtitles-give-way-unless-they-are-asked-for",
+                  foreign_subtitles_give_way_unless_they_are_asked_for);
   return g_test_run();
 }
