@@ -2,12 +2,14 @@
 #include "nn/timeline/subtitles.h"
 
 #include "nn/timeline/cache.h"
+#include "nn/timeline/index.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
-/* A larger file is taken to have words without being read. */
-#define SMALL_FILE_BYTES 4096
+/* A library has thousands of files to look at, and most show words in their first few cues. */
+#define FIRST_LOOK_BYTES 256
+/* Where a look breaks off, it can take a cue's name or half a tag for a word or two. */
+#define CONVINCING_WORDS 4
 
 gboolean sv_subtitles_named(const char *path) {
   static const char *const suffixes[] = {".srt", ".vtt", ".ass", ".ssa"};
@@ -69,12 +71,28 @@ static int rank(const char *path, const char *video_path) {
   return *labels ? 2 : 1;
 }
 
+/* -1 if the bytes cannot be read. */
+static int count_words(GBytes *bytes, gsize size) {
+  g_autoptr(GBytes) start = g_bytes_new_from_bytes(bytes, 0, size);
+  g_autoptr(GPtrArray) sentences = sv_subtitles_parse(start, NULL, NULL);
+  int count = sentences ? 0 : -1;
+  for (guint i = 0; sentences && i < sentences->len; i++)
+    count += ((SvSentence *)sentences->pdata[i])->word_count;
+  return count;
+}
+
 gboolean sv_subtitles_are_wordless(const char *path) {
-  GStatBuf status;
-  if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > SMALL_FILE_BYTES)
+  g_autoptr(GBytes) bytes = sv_index_map(path, NULL);
+  gsize size = 0;
+  const char *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+  if (!bytes || size > SV_MAX_SUBTITLE_BYTES)
     return FALSE;
-  g_autoptr(GPtrArray) sentences = sv_subtitles_read(path, NULL, NULL);
-  return sentences && sentences->len == 0;
+  for (gsize look = FIRST_LOOK_BYTES; look < size; look *= 4) {
+    const char *line_end = memrchr(data, '\n', look);
+    if (line_end && count_words(bytes, (gsize)(line_end - data)) >= CONVINCING_WORDS)
+      return FALSE;
+  }
+  return count_words(bytes, size) == 0;
 }
 
 /* The subtitle files of the folder that was last looked at. Without it, a folder of n videos would

@@ -260,6 +260,10 @@ static void the_best_subtitles_beside_a_video_are_chosen(void) {
   assert_chosen("a [1].mp4", "a [1]b.srt", words, NULL);
   assert_chosen("a [1].mp4", "a [1].en.forced.srt", words, NULL);
   assert_chosen("a [1].mp4", "a [1].en.srt", CUE("01,000", "02,000", "[Music]"), NULL);
+  g_autoptr(GString) music = g_string_new("WEBVTT\n\n");
+  for (int i = 0; i < 500; i++)
+    g_string_append_printf(music, "cue %d\n" CUE("01.000", "02.000", "[Music]"), i);
+  assert_chosen("a [1].mp4", "a [1].en.vtt", music->str, NULL);
   assert_chosen("a [1].mp4", "a [1].de.ass", words, "a [1].de.ass");
   assert_chosen("a [1].mp4", "a [1].SRT", words, "a [1].SRT");
   assert_chosen("a [1].mp4", "a [1].en-US.vtt", words, "a [1].en-US.vtt");
