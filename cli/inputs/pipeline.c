@@ -162,6 +162,14 @@ GError *sv_pipeline_explain(GstMessage *message, const char *input, SvTracks tra
     return g_steal_pointer(&cause);
   if (g_str_has_suffix(cause->message, "."))
     cause->message[strlen(cause->message) - 1] = '\0';
+  const GstStructure *details = NULL;
+  int flow = GST_FLOW_OK;
+  gst_message_parse_error_details(message, &details);
+  if (details && gst_structure_get_int(details, "flow-return", &flow) &&
+      flow == GST_FLOW_NOT_NEGOTIATED)
+    return g_error_new(SV_ERROR, SV_ERROR_INPUT,
+                       "%s: no decoder takes one of its streams; install %s", input,
+                       package_for(""));
   if (cause->domain == GST_RESOURCE_ERROR)
     return g_error_new(SV_ERROR, SV_ERROR_INPUT, "%s: %s; check that it can be reached", input,
                        cause->message);

@@ -207,6 +207,10 @@ static void test_bad_inputs(void) {
 static void test_missing_decoder(void) {
   hide_elements("avdec_h264:0,openh264dec:0");
   assert_refused(copy_of(both(), "undecodable.mp4", 1), "install gstreamer1.0-libav");
+  if (GST_CHECK_VERSION(1, 28, 0)) { /* whose demuxer stops at a stream that nothing decodes */
+    hide_elements(NULL);
+    return;
+  }
   assert_refused(video_only(), "H.264");
   g_auto(SvTestOutcome) heard =
       sv_test_run("svgraph", "graph", "--no-cache", "--tracks", "speech", subtitled(), NULL);

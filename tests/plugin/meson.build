@@ -1,5 +1,5 @@
 plugin_test = {
-  'sources': files('media.c'),
+  'sources': files('media.c', 'sanitizers.c'),
   'dependencies': [plugin_parts_dep],
   'depends': [svgraph_plugin, svgraph_command],
 }
