@@ -22,20 +22,18 @@ typedef struct {
   SvExit (*run)(const SvOptions *options);
 } SvCommand;
 
-#define SV_DECLARE_COMMAND(name) extern const SvCommand sv_command_##name __attribute__((weak))
-
-SV_DECLARE_COMMAND(graph);
-SV_DECLARE_COMMAND(find);
-SV_DECLARE_COMMAND(transcribe);
-SV_DECLARE_COMMAND(index);
-SV_DECLARE_COMMAND(cache);
-SV_DECLARE_COMMAND(report);
-SV_DECLARE_COMMAND(serve);
-SV_DECLARE_COMMAND(live);
-SV_DECLARE_COMMAND(train_moments);
-SV_DECLARE_COMMAND(train_pictures);
-SV_DECLARE_COMMAND(train_graph);
-SV_DECLARE_COMMAND(eval_moments);
-SV_DECLARE_COMMAND(eval_graph);
-SV_DECLARE_COMMAND(export);
-SV_DECLARE_COMMAND(models);
+extern const SvCommand sv_command_graph;
+extern const SvCommand sv_command_find;
+extern const SvCommand sv_command_transcribe;
+extern const SvCommand sv_command_index;
+extern const SvCommand sv_command_cache;
+extern const SvCommand sv_command_report;
+extern const SvCommand sv_command_serve;
+extern const SvCommand sv_command_live;
+extern const SvCommand sv_command_train_moments;
+extern const SvCommand sv_command_train_pictures;
+extern const SvCommand sv_command_train_graph;
+extern const SvCommand sv_command_eval_moments;
+extern const SvCommand sv_command_eval_graph;
+extern const SvCommand sv_command_export;
+extern const SvCommand sv_command_models;

@@ -4,15 +4,16 @@
 
 #include <locale.h>
 
-static const SvCommand *const declared[] = {
-    &sv_command_graph,          &sv_command_find,        &sv_command_transcribe,
-    &sv_command_index,          &sv_command_cache,       &sv_command_report,
-    &sv_command_serve,          &sv_command_live,        &sv_command_train_moments,
-    &sv_command_train_pictures, &sv_command_train_graph, &sv_command_eval_moments,
-    &sv_command_eval_graph,     &sv_command_export,      &sv_command_models,
+static const SvCommand *const commands[] = {
+    &sv_command_graph,         &sv_command_find,
+    &sv_command_transcribe,    &sv_command_index,
+    &sv_command_cache,         &sv_command_report,
+    &sv_command_serve,         &sv_command_live,
+    &sv_command_train_moments, &sv_command_train_pictures,
+    &sv_command_train_graph,   &sv_command_eval_moments,
+    &sv_command_eval_graph,    &sv_command_export,
+    &sv_command_models,        NULL,
 };
-
-static const SvCommand *commands[G_N_ELEMENTS(declared) + 1];
 
 /* How many arguments the command's name takes up; 0 if they name another. */
 static int match_name(const SvCommand *command, char **arguments) {
@@ -103,9 +104,6 @@ int main(int argc, char **argv) {
   /* Arguments and output are UTF-8, and numbers have a decimal point, in every locale. */
   setlocale(LC_CTYPE, "C.UTF-8");
   g_set_prgname("svgraph");
-  for (gsize i = 0, count = 0; i < G_N_ELEMENTS(declared); i++)
-    if (declared[i])
-      commands[count++] = declared[i];
   GCancellable *cancellable = sv_console_open();
   return sv_console_close(dispatch(argc, argv, cancellable));
 }

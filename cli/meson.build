@@ -1,16 +1,25 @@
-cli_sources = run_command('sh', '-c', 'find . -name "*.c" | sort', check: true).stdout().split()
-svgraph_command = []
-if fs.exists('main.c')
-  cli_deps = [nn_dep, gst_dep]
-  foreach name : ['gstreamer-app-1.0', 'gstreamer-video-1.0', 'gstreamer-audio-1.0', 'gstreamer-pbutils-1.0',
-                  'gio-unix-2.0', 'libcurl', 'libgvc', 'libsoup-3.0']
-    cli_deps += dependency(name, include_type: 'system')
-  endforeach
-  if fs.exists('pages/meson.build')
-    subdir('pages')
-  endif
-  svgraph_command = executable('svgraph', cli_sources, dependencies: cli_deps, install: true)
-endif
-if fs.exists('help/meson.build')
-  subdir('help')
-endif
+cli_sources = files(
+  'cache.c', 'eval_graph.c', 'eval_moments.c', 'export.c', 'find.c', 'graph.c', 'index.c', 'live.c', 'main.c',
+  'models.c', 'report.c', 'serve.c', 'train_graph.c', 'train_moments.c', 'train_pictures.c', 'transcribe.c',
+  'common/console.c', 'common/download.c', 'common/draft.c', 'common/options.c',
+  'formats/dot.c', 'formats/drawing.c', 'formats/graphml.c', 'formats/prose.c', 'formats/selection.c',
+  'help/help.c',
+  'inputs/graphing.c', 'inputs/inputs.c', 'inputs/live_devices.c', 'inputs/loading.c', 'inputs/pipeline.c',
+  'library/indexing.c', 'library/library.c', 'library/member.c', 'library/outputs.c',
+  'media/bridge.c', 'media/clips.c', 'media/cut.c', 'media/player.c', 'media/thumbnail.c',
+  'pages/page.c',
+  'server/http.c', 'server/site.c',
+  'training/graph_data.c', 'training/graph_views.c', 'training/moment_sets.c',
+)
+subdir('pages')
+
+cli_deps = [nn_dep, gst_dep]
+foreach name : ['gstreamer-app-1.0', 'gstreamer-video-1.0', 'gstreamer-audio-1.0', 'gstreamer-pbutils-1.0',
+                'gio-unix-2.0', 'libcurl', 'libgvc', 'libsoup-3.0']
+  cli_deps += dependency(name, include_type: 'system')
+endforeach
+
+library_leaks = get_option('b_sanitize').contains('address') ? files('../tests/cli/library_leaks.c') : []
+
+svgraph_command = executable('svgraph', cli_sources, library_leaks, dependencies: cli_deps, install: true)
+subdir('help')
