@@ -193,8 +193,9 @@ static SvTensor *attend_to_cached_memory(const Pass *pass, SvColumns q) {
 static SvTensor *attend_to_memory(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
   SvRun *run = pass->run;
   SvColumns q = {project(run, with_positions(run, x, pass->input), layer->query), 0};
-  if (!pass->memory)
+  if (pass->states)
     return attend_to_cached_memory(pass, q);
+  g_return_val_if_fail(pass->memory, x);
   SvAttention shape = attention_shape(pass, pass->memory->segments, FALSE);
   SvColumns k = {project(run, pass->placed_memory, layer->key), 0};
   return sv_attention(run, q, k, values_of(pass, layer, pass->memory->rows, k), &shape);
