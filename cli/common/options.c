@@ -2,6 +2,7 @@
 
 #include "cli/common/console.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #define MAX_THREADS 1024
@@ -143,7 +144,9 @@ gboolean sv_options_finish(SvOptions *options, const GArray *entries, SvOptionGr
 
 static void print_training_progress(const SvTrainProgress *at, void *score_name) {
   double done = (at->epoch - 1 + (double)at->step / MAX(at->steps, 1)) / at->epochs;
-  if (at->validated)
+  if (at->validated && isnan(at->score))
+    sv_print("epoch %d/%d  loss %.4f\n", at->epoch, at->epochs, at->loss);
+  else if (at->validated)
     sv_print("epoch %d/%d  loss %.4f  %s %.4f%s\n", at->epoch, at->epochs, at->loss,
              (const char *)score_name, at->score, at->best ? "  best so far" : "");
   else

@@ -41,7 +41,13 @@ gboolean sv_media_poll(GstElement *pipeline, GstMessageType type, gboolean *arri
   if (message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
     g_autoptr(GError) cause = NULL;
     gst_message_parse_error(message, &cause, NULL);
-    return sv_fail(error, SV_ERROR_INPUT, "%s: %s", file, cause->message);
+    gboolean unwritable =
+        g_error_matches(cause, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE) ||
+        g_error_matches(cause, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT);
+    if (unwritable)
+      return sv_fail(error, SV_ERROR_INPUT, "cannot write to %s; make room there", file);
+    return sv_fail(error, SV_ERROR_INPUT, "%s cannot be played (%s); check the file", file,
+                   cause->message);
   }
   *arrived |= message != NULL;
   return TRUE;

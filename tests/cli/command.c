@@ -66,6 +66,17 @@ static void test_lost_output_is_an_error(void) {
   sv_assert_prints("2", "mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; svgraph --help >&4; echo $?");
 }
 
+static void test_full_disk_leaves_no_clip_or_page(void) {
+  sv_assert_prints("",
+                   "cp \"$ROOT/examples/espresso.mp4\" a.mp4; cp " NARRATION " a.srt; mkdir full");
+  g_free(assert_refused("ulimit -f 60; svgraph find --no-cache --tracks speech --top 1 --clips "
+                        "full 'feed the cat' a.mp4",
+                        "full/a_0m", "make room"));
+  g_free(assert_refused("ulimit -f 8; svgraph report --no-cache -o full/a.html a.srt",
+                        "full/a.html", "another place"));
+  sv_assert_prints("", "ls -A full");
+}
+
 static void test_output_is_the_same_in_any_locale(void) {
   sv_assert_prints("-é ?[2J.srt (0:32)",
                    "name=$'-é \\e[2J.srt'; cp " NARRATION
@@ -106,6 +117,8 @@ int main(int argc, char **argv) {
                   test_foreign_subtitles_are_named_as_the_cause);
   g_test_add_func("/command/wrong-usage-says-what-is-right", test_wrong_usage_says_what_is_right);
   g_test_add_func("/command/lost-output-is-an-error", test_lost_output_is_an_error);
+  g_test_add_func("/command/full-disk-leaves-no-clip-or-page",
+                  test_full_disk_leaves_no_clip_or_page);
   g_test_add_func("/command/output-is-the-same-in-any-locale",
                   test_output_is_the_same_in_any_locale);
   g_test_add_func("/command/manual-has-every-option", test_manual_has_every_option);
