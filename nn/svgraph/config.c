@@ -10,7 +10,7 @@ static const struct {
                 "tagger=nodes tagger-width=96 loss=nce margin=0.2 temperature=0.1 "
                 "self-weight=0.2 dropout=0.2 word-dropout=0.2 track-dropout=0.3 shift=16 "
                 "optimiser=adamw schedule=cosine rate=0.004 rate-factor=1 period=1 "
-                "weight-decay=0.05 momentum=0 clip-norm=2 epochs=10 batch=8"},
+                "weight-decay=0.05 momentum=0 clip-norm=2 epochs=14 batch=8"},
     {"paper", "slices=32 slots=15 channels=1024 media-channels=1024 sound-filters=64 lexicon=0 "
               "fusion=cross-concat residual=0 layers=2 time-kernel=7 node-kernel=7 "
               "tagger=words tagger-width=96 loss=triplet margin=0.2 temperature=0.1 "

@@ -3,19 +3,23 @@
 #include "nn/svgraph/english.h"
 #include "nn/svgraph/vector.h"
 
-/* A sentence that shares nothing with the others of its section costs about 1. */
-#define CUT_COST 2.2F
-#define SAME_THING_COST 1.0F /* the steps on both sides act on one thing */
+/* Sections are the cuts for which these add up to least. */
+#define CUT_COST 2.0F
+#define SAME_THING_COST 0.8F /* the steps on both sides act on one thing */
 #define STEP_GAIN 0.6F       /* the section would open with a step */
 #define LULL_GAIN 0.4F       /* and that is the first for a while */
-#define TURN_GAIN 1.0F       /* the tagger hears a turn in the task */
-#define LENGTH_COST 0.5F     /* for each minute, squared */
+#define TOPIC_GAIN 0.6F /* for each sentence that shares its topic */
+#define THIN_COST 2.5F /* divided by the number of sentences */
+#define TURN_GAIN 2.5F       /* the tagger hears a turn in the task */
+#define LENGTH_COST 3.0F     /* for each minute, squared */
 #define LONG_PAUSE (5 * SV_SECOND)
 #define LONG_LULL (20 * SV_SECOND)
 #define USUAL_DURATION (600 * SV_SECOND)
 #define SHORTEST (10 * SV_SECOND)
 #define MOST_SENTENCES 150
 #define TITLE_THINGS 3
+#define LONGEST_TITLE 50
+#define BLAND_WEIGHT 0.4F
 
 SvTopic sv_topic_of(const SvReading *reading, const SvEntry *keyword) {
   const SvNodeTags *tags = reading->tags + reading->first;
@@ -68,8 +72,7 @@ static float *cut_costs(const SvGraph *graph, const SvTopic *topics, guint count
     while (next < graph->steps->len && steps[next].start < topics[i].start)
       next++;
     costs[i] = CUT_COST * powf(stretch_of(graph), 0.4F) - TURN_GAIN * topics[i].turn;
-    if (next == graph->steps->len)
-      continue;
+    if (next == graph->steps->len) continue;
     SvTime lull = topics[i].start - (next ? steps[next - 1].start : 0);
     if (steps[next].start < topics[i].end)
       costs[i] -= STEP_GAIN + LULL_GAIN * MIN(lull, LONG_LULL) / LONG_LULL;
@@ -101,8 +104,7 @@ static int *best_cuts(const SvGraph *graph, const SvTopic *topics, int count) {
       minutes +=
           sv_time_to_seconds(MIN(next, topics[from].end + LONG_PAUSE) - topics[from].start) / 60;
       SvTime length = cut_time(graph, topics, count, to) - cut_time(graph, topics, count, from);
-      double cost = best[from] + costs[from] + LENGTH_COST * minutes * minutes / stretch_of(graph) -
-                    sv_dot(sum, sum, SV_TOPIC_WIDTH) / (to - from);
+      double cost = best[from] + costs[from] + LENGTH_COST * minutes * minutes / stretch_of(graph) + (THIN_COST - TOPIC_GAIN * sv_dot(sum, sum, SV_TOPIC_WIDTH)) / (to - from);
       if (length >= SHORTEST && cost < best[to]) {
         best[to] = cost;
         starts[to] = from;
@@ -126,15 +128,19 @@ static gboolean suits_title(const SvStep *step) {
   return !step->negated && step->repeats == SV_NO_STEP && step->objects[0];
 }
 
+static gboolean has_bland_verb(const SvStep *step) {
+  g_autofree char *verb = g_strndup(step->verb, strcspn(step->verb, " "));
+  return sv_word_in(verb, "put take get grab add place use give keep have start");
+}
+
 /* The weightiest step, with another verb that acts on the same thing: "dice and fry the onion". */
 static char *title_from_steps(const SvStep *steps, int count, const SvVocabulary *vocabulary) {
   const SvStep *lead = NULL, *partner = NULL;
   float most = -1;
   for (const SvStep *step = steps; step < steps + count; step++) {
     float weight = suits_title(step) ? weight_of(vocabulary, step->objects[0]) : -1;
-    if (weight > most) {
-      most = weight;
-      lead = step;
+    weight *= weight > 0 && has_bland_verb(step) ? BLAND_WEIGHT : 1;
+ if (weight > most) { most = weight; lead = step;
     }
   }
   if (!lead)
@@ -142,7 +148,7 @@ static char *title_from_steps(const SvStep *steps, int count, const SvVocabulary
   for (const SvStep *step = lead + 1; step < steps + count; step++) {
     if (suits_title(step) &&
         g_strv_equal((const char *const *)step->objects, (const char *const *)lead->objects) &&
-        !g_str_equal(step->verb, lead->verb))
+        !g_str_equal(step->verb, lead->verb) && !has_bland_verb(step))
       partner = step;
   }
   GString *title = g_string_new(lead->verb);
@@ -152,6 +158,9 @@ static char *title_from_steps(const SvStep *steps, int count, const SvVocabulary
   g_string_append(title, strstr(lead->text, definite) ? " the " : " ");
   append_list(title, (const char *const *)lead->objects,
               MIN((int)g_strv_length(lead->objects), TITLE_THINGS));
+  /* "put the tomatoes" says nothing without its place. */
+  if (!partner && lead->places[0] && strlen(lead->text) <= LONGEST_TITLE)
+    g_string_assign(title, lead->text);
   return g_string_free(title, FALSE);
 }
 
