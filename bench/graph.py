@@ -34,7 +34,8 @@ def write_subtitles(path: Path, seconds: float, source: Iterator[str]) -> None:
     def clock(at: float) -> str:
         return f"{int(at // 3600):02}:{int(at // 60 % 60):02}:{at % 60:06.3f}".replace(".", ",")
 
-    cues, start = [], 0.0
+    cues: list[str] = []
+    start = 0.0
     while start < seconds:
         sentence = next(source)
         end = start + len(sentence.split()) / WORDS_A_SECOND

@@ -38,7 +38,7 @@ static void print_scores(const SvGraphScores *scores, guint videos) {
 static gboolean evaluate(const SvOptions *options, GError **error) {
   g_autoptr(SvRun) run = NULL;
   g_autoptr(SvGraphHead) head = sv_graph_head_for(options, &run, error);
-  g_auto(SvGraphData) data = {options, &files};
+  g_auto(SvGraphData) data = {options, &files, .head = head};
   if (!head || !sv_graph_data_load(&data, options->arguments, error))
     return FALSE;
   guint annotated = 0;

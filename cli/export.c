@@ -30,7 +30,7 @@ static gboolean export_input(const SvGraphHead *head, SvRun *run, const SvOption
   if (g_mkdir_with_parents(parent, 0777) != 0)
     return sv_fail(error, SV_ERROR_INPUT, "%s cannot be made (%s); choose another folder with -o",
                    parent, g_strerror(errno));
-  g_auto(SvGraphData) data = {options, &files};
+  g_auto(SvGraphData) data = {options, &files, .head = head};
   if (!sv_graph_data_load(&data, (const char *[]){input, NULL}, error) ||
       !sv_graph_export(head, run, ((SvVideo *)data.videos->pdata[0])->timeline, path, error))
     return FALSE;

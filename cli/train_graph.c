@@ -81,7 +81,15 @@ static SvGraphHead *continue_head(Job *job, GError **error) {
       sv_graph_head_open_trainable(job->device, job->options->model, error);
   if (!head)
     return NULL;
-  SvGraphConfig config = head->network.config;
+  SvGraphConfig config = head->network.config, given;
+  sv_graph_config_fit(&given, job->documents);
+  if (files.features && given.picture_width != config.picture_width) {
+    sv_fail(error, SV_ERROR_MODEL,
+            "the features in %s do not fit the trained head; start afresh with --preset paper or "
+            "--treebank",
+            files.features);
+    return NULL;
+  }
   config.rate *= FINE_TUNING_RATE;
   if (!apply_settings(&config, error))
     return NULL;

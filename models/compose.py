@@ -7,6 +7,7 @@ narration/single-steps.txt, and the captions of a moments.jsonl, marked by their
 """
 
 import argparse
+import itertools
 import json
 import random
 import re
@@ -22,7 +23,8 @@ STEPS_A_SCRIPT = 30
 
 OPENERS = (
     "now|then|next,|and then|so|okay, so|first,|after that,|finally,|and now|alright, now|once that's done,|"
-    "when you're ready,|from here,|at this point|also|and|if you need to,|meanwhile,|before you start,|so then|just"
+    "when you're ready,|from here,|at this point|also|and|if you need to,|"
+    "meanwhile,|before you start,|so then|just"
 ).split("|")
 FRAMES = (
     "go ahead and|you're gonna want to|you need to|we're going to|I'm just gonna|I like to|make sure you|"
@@ -46,7 +48,9 @@ ENDINGS = (
 PLACE_WORDS = {"in", "into", "on", "onto", "to", "over", "under", "inside", "through", "around", "across"}
 DETAIL_WORDS = {"for", "until", "till", "at", "from", "as", "by", "like"}
 PARTICLES = {"up", "off", "out", "down", "in", "over", "on"}
-MEASURES = re.compile(r"\b(pieces|slices|cubes|strips|half|halves|chunks|heat|boil|taste|minutes?|balls?|flame)$")
+MEASURES = re.compile(
+    r"\b(pieces|slices|cubes|strips|half|halves|chunks|heat|boil|taste|minutes?|balls?|flame)$"
+)
 BRACKETS = {"object": "[]", "place": "<>", "tool": "{}", "detail": "()"}
 TOOLS = re.compile(r"\b(spoon|fork|knife|spatula|whisk|hands?|lid|foil|towel|wrap|mixer|blender|brush|pin)$")
 
@@ -59,9 +63,11 @@ def scripts_of(path: Path) -> list[list[str]]:
 def caption_verbs(captions: list[list[str]]) -> set[str]:
     """Words that mostly open a clause."""
     first = Counter(words[0] for words in captions)
-    opening = first + Counter(b for words in captions for a, b in zip(words, words[1:]) if a == "and")
+    opening = first + Counter(b for words in captions for a, b in itertools.pairwise(words) if a == "and")
     anywhere = Counter(word for words in captions for word in words)
-    return {word for word, count in first.items() if count >= 4 and opening[word] > 0.6 * anywhere[word]} - {"let"}
+    return {word for word, count in first.items() if count >= 4 and opening[word] > 0.6 * anywhere[word]} - {
+        "let"
+    }
 
 
 def mark_phrase(words: list[str]) -> str:
@@ -98,7 +104,7 @@ def marked_captions(path: Path) -> Iterator[str]:
         plain = all(word.isalnum() for word in words) and not {"let", "then", "allow"} & set(words)
         if plain and starts[:1] == [0] and all(words[i - 1] == "and" for i in starts[1:]):
             ends = [i - 1 for i in starts[1:]] + [len(words)]
-            yield " and ".join(mark_clause(words[start:end]) for start, end in zip(starts, ends))
+            yield " and ".join(mark_clause(words[start:end]) for start, end in zip(starts, ends, strict=True))
 
 
 def ongoing(step: str) -> str:
@@ -146,7 +152,9 @@ def main() -> None:
     given = parser.parse_args()
     draw = random.Random(0)
     singles = NARRATION / "single-steps.txt"
-    written = [script for path in sorted(NARRATION.glob("*.txt")) if path != singles for script in scripts_of(path)]
+    written = [
+        script for path in sorted(NARRATION.glob("*.txt")) if path != singles for script in scripts_of(path)
+    ]
     asides = [line for script in written for line in script if "*" not in line]
     scripts = [script for script in written for _ in range(SCRIPT_COPIES)]
     for steps in scripts_of(singles) * SINGLE_STEP_COPIES:

@@ -3,6 +3,7 @@
 #include "cli/common/console.h"
 #include "cli/inputs/inputs.h"
 #include "cli/training/graph_views.h"
+#include "nn/svgraph/head.h"
 #include "nn/train/graph/features.h"
 
 #define NETWORK_TRACKS (SV_ALL_TRACKS & ~SV_TRACK_BIT(SV_TRACK_OBJECTS))
@@ -48,11 +49,15 @@ static gboolean load_features(const SvGraphData *data, SvVideo *video, const cha
                               GError **error) {
   g_autofree char *plain = feature_path(data->files->features, name, "");
   g_autofree char *augmented = feature_path(data->files->features, name, ".augmented");
+  int width = data->head ? data->head->network.config.picture_width : 0;
   g_autoptr(SvTimeline) narration = g_steal_pointer(&video->timeline);
-  video->timeline = sv_timeline_with_features(narration, plain, error);
+  video->timeline = sv_timeline_with_features(narration, plain, width, error);
   if (!video->timeline || !data->run || !g_file_test(augmented, G_FILE_TEST_EXISTS))
     return video->timeline != NULL;
-  video->augmented = sv_timeline_with_features(narration, augmented, error);
+  g_autoptr(SvTimeline) wordless = sv_timeline_new();
+  g_autoptr(SvRecord) source = sv_record_new_source(sv_timeline_source(narration));
+  sv_timeline_add(wordless, source);
+  video->augmented = sv_timeline_with_features(wordless, augmented, width, error);
   return video->augmented != NULL;
 }
 

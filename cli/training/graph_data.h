@@ -20,12 +20,13 @@ typedef struct {
 typedef struct {
   const SvOptions *options;
   const SvGraphFeatures *files;
-  SvRun *run;             /* if not NULL, each video gets its augmented view */
-  GPtrArray *videos;      /* SvVideo */
-  GPtrArray *annotations; /* which they point into */
+  SvRun *run;              /* if not NULL, each video gets its augmented view */
+  const SvGraphHead *head; /* if not NULL, feature files must fit it */
+  GPtrArray *videos;       /* SvVideo */
+  GPtrArray *annotations;  /* which they point into */
 } SvGraphData;
 
-/* Set the first three fields. Each argument is an INPUT, or a data set: a folder with media/ or
+/* Set the first four fields. Each argument is an INPUT, or a data set: a folder with media/ or
  * narration/, and annotations. */
 gboolean sv_graph_data_load(SvGraphData *data, const char *const *arguments, GError **error);
 void sv_graph_data_clear(SvGraphData *data);

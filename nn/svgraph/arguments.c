@@ -42,7 +42,8 @@ static SvSpan phrase_at(const SvPassage *passage, int from, int verb) {
     return span;
   gboolean clause =
       sv_passage_is(passage, from, "until till") || sv_passage_is(passage, from - 1, "sure");
-  for (span.to++; span.to < passage->count && span.to != verb; span.to++) {
+  for (span.to++; span.to < passage->count && span.to != verb && !passage->tokens[span.to].fresh;
+       span.to++) {
     gboolean same = role_for(passage, span.to, verb) == span.role;
     if (!(same || continues_noun_phrase(passage, span.to, verb)) ||
         (starts_clause(passage, span.to) && !(clause && same)))
@@ -161,6 +162,8 @@ gboolean sv_passage_negates(const SvPassage *passage, int verb) {
   for (int i = verb - 1; i >= 0; i--) {
     const SvToken *token = &passage->tokens[i];
     if (sv_passage_is(passage, i, "forget hesitate afraid scared fail worry"))
+      return FALSE;
+    if (token[1].fresh)
       return FALSE;
     gboolean closed = token->comma || (token->stop && !sv_passage_is(passage, i, "don't never"));
     if (sv_word_is_negation(token->lower) || sv_passage_is(passage, i, "avoid without"))

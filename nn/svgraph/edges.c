@@ -142,7 +142,9 @@ static float *unit_embeddings(const GPtrArray *keywords, int channels) {
 static gboolean has_edge(const SvGraph *graph, int source, int target, const char *label) {
   for (guint i = graph->edges->len; i-- > 0;) {
     const SvEdge *edge = &g_array_index(graph->edges, SvEdge, i);
-    if (edge->source == source && edge->target == target && g_str_equal(edge->label, label))
+    gboolean reversed = !graph->directed && edge->source == target && edge->target == source;
+    if ((reversed || (edge->source == source && edge->target == target)) &&
+        g_str_equal(edge->label, label))
       return TRUE;
   }
   return FALSE;

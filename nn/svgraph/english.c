@@ -76,7 +76,7 @@ static gboolean is_vowel(char c) {
 /* Whether a stem that has lost "ing" or "ed" lost an "e" with it. */
 static gboolean lost_an_e(const char *stem) {
   static const char *const pattern =
-      "([cvu]|[^z]z|[^s]s|[^aeiourlw]l|[^gn]g|[ae]ng$(?<!hang|bang)|plung|spong"
+      "([cvu]|[^z]z|[^s]s|[^aeiourlw]l|[^gn]g|[ae]ng$(?<!^hang|^bang)|plung|spong"
       "|[^eo]at|[^aeiou](in|[aiu]r|[aiou]d|ut|[aiu]k|um|ib|il|ul|ap)"
       "|^[^aeiou]*(qu)?[aeiou][^aeiouwxy])$";
   static GRegex *regex;

@@ -162,6 +162,17 @@ SvGraph *sv_grapher_graph(const SvGrapher *grapher, gboolean directed) {
   return graph;
 }
 
+/* A video also has a thing that it names outside its steps. */
+static void add_mentions(SvNode *node, SvGrapher *const *graphers, int count) {
+  guint at = 0;
+  for (int input = 0; input < count; input++) {
+    if (at < node->inputs->len && g_array_index(node->inputs, int, at) == input)
+      at++;
+    else if (sv_vocabulary_find(graphers[input]->vocabulary, node->word))
+      g_array_insert_val(node->inputs, at++, input);
+  }
+}
+
 /* Words that several videos share meet in one node, which joins their graphs. */
 SvGraph *sv_grapher_merge(SvGrapher *const *graphers, int count, gboolean directed) {
   SvGraph *merged = sv_graph_new("");
@@ -179,6 +190,8 @@ SvGraph *sv_grapher_merge(SvGrapher *const *graphers, int count, gboolean direct
     sv_edges_merge(merged, nodes, graph, i);
     sv_vocabulary_add_all(vocabulary, graphers[i]->vocabulary);
   }
+  for (guint i = 0; i < merged->nodes->len; i++)
+    add_mentions(&g_array_index(merged->nodes, SvNode, i), graphers, count);
   g_autoptr(GPtrArray) keywords = sv_vocabulary_keywords(vocabulary);
   copy_keywords(keywords, merged);
   return merged;

@@ -56,8 +56,8 @@ gboolean sv_grapher_add(SvGrapher *grapher, const SvRecord *record, GError **err
 int sv_grapher_step_count(const SvGrapher *grapher);
 const SvStep *sv_grapher_step(const SvGrapher *grapher, int id);
 
-/* The graph of all that has been added. Undirected, its nodes are words and its edges their
- * cosines; its sections, steps and keywords are the same. */
+/* The graph of all that has been added, with its steps numbered in order of time. Undirected, its
+ * nodes are words and its edges their cosines; its sections, steps and keywords are the same. */
 SvGraph *sv_grapher_graph(const SvGrapher *grapher, gboolean directed);
 
 /* One graph of several videos, whose nodes list the inputs that have them. */

@@ -165,7 +165,7 @@ SvTensor *sv_graph_activation(SvRun *run, const SvGraphPass *pass) {
 const int *sv_graph_assign(const SvGraphNetwork *network, SvRun *run, const SvGraphPass *pass,
                            GError **error) {
   int layers = network->config.layers, channels = network->config.channels;
-  const float *winners[SV_GRAPH_MAX_LAYERS];
+  const float **winners = sv_run_scratch_new(run, const float *, layers);
   for (int i = 0; i < layers; i++) {
     winners[i] = sv_tensor_read(run, pass->layers[i].winners, error);
     if (!winners[i])

@@ -44,6 +44,31 @@ static void mend_switch(SvPassage *passage, int particle) {
   tags->governor = particle - 1;
 }
 
+/* The detail "finely" tends to swallow the "with a knife" after it. */
+static void mend_tool(SvPassage *passage, int with) {
+  if (!sv_passage_is(passage, with, "with using") || !sv_passage_is(passage, with + 1, "a an") ||
+      sv_passage_pos(passage, with - 1) != SV_POS_ADVERB)
+    return;
+  for (int i = with; i < passage->count && passage->tokens[i].tags.role != SV_ROLE_NONE &&
+                     (i <= with + 2 || sv_passage_pos(passage, i) == SV_POS_NOUN);
+       i++) {
+    if (passage->tokens[i].tags.role == SV_ROLE_DETAIL)
+      passage->tokens[i].tags.role = SV_ROLE_TOOL;
+  }
+}
+
+/* A stop before a capital is the writer's own, and no phrase crosses it. Others are a guess. */
+static void cut_links_across(SvPassage *passage, int capital) {
+  for (int i = 0; i < passage->count; i++) {
+    SvNodeTags *tags = &passage->tokens[i].tags;
+    if ((i < capital) != (tags->governor < capital)) {
+      tags->governor = i;
+      tags->role = SV_ROLE_NONE;
+    }
+  }
+  passage->tokens[capital].fresh = TRUE;
+}
+
 void sv_passage_init(SvPassage *passage, const SvReading *reading) {
   *passage = (SvPassage){g_new0(SvToken, reading->word_count), reading->word_count, reading->first,
                          reading->first + reading->count};
@@ -61,8 +86,12 @@ void sv_passage_init(SvPassage *passage, const SvReading *reading) {
       token->shown[0] = g_ascii_tolower(token->shown[0]);
   }
   for (int i = 0; i < passage->count; i++) {
+    if (i > 0 && passage->tokens[i - 1].stop && passage->tokens[i].tags.opens &&
+        g_ascii_isupper(*reading->texts[i]))
+      cut_links_across(passage, i);
     mend_adverb_pair(passage, i);
     mend_switch(passage, i);
+    mend_tool(passage, i);
   }
 }
 

@@ -7,6 +7,7 @@ typedef struct {
   char *shown; /* as a step prints it */
   char *lower;
   gboolean comma, stop; /* what follows it: a pause, or the end of a sentence */
+  gboolean fresh;       /* it surely starts a sentence */
   SvNodeTags tags;
 } SvToken;
 

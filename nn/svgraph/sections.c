@@ -8,8 +8,8 @@
 #define SAME_THING_COST 0.8F /* the steps on both sides act on one thing */
 #define STEP_GAIN 0.6F       /* the section would open with a step */
 #define LULL_GAIN 0.4F       /* and that is the first for a while */
-#define TOPIC_GAIN 0.6F /* for each sentence that shares its topic */
-#define THIN_COST 2.5F /* divided by the number of sentences */
+#define TOPIC_GAIN 0.6F      /* for each sentence that shares its topic */
+#define THIN_COST 2.5F       /* divided by the number of sentences */
 #define TURN_GAIN 2.5F       /* the tagger hears a turn in the task */
 #define LENGTH_COST 3.0F     /* for each minute, squared */
 #define LONG_PAUSE (5 * SV_SECOND)
@@ -72,7 +72,8 @@ static float *cut_costs(const SvGraph *graph, const SvTopic *topics, guint count
     while (next < graph->steps->len && steps[next].start < topics[i].start)
       next++;
     costs[i] = CUT_COST * powf(stretch_of(graph), 0.4F) - TURN_GAIN * topics[i].turn;
-    if (next == graph->steps->len) continue;
+    if (next == graph->steps->len)
+      continue;
     SvTime lull = topics[i].start - (next ? steps[next - 1].start : 0);
     if (steps[next].start < topics[i].end)
       costs[i] -= STEP_GAIN + LULL_GAIN * MIN(lull, LONG_LULL) / LONG_LULL;
@@ -104,7 +105,8 @@ static int *best_cuts(const SvGraph *graph, const SvTopic *topics, int count) {
       minutes +=
           sv_time_to_seconds(MIN(next, topics[from].end + LONG_PAUSE) - topics[from].start) / 60;
       SvTime length = cut_time(graph, topics, count, to) - cut_time(graph, topics, count, from);
-      double cost = best[from] + costs[from] + LENGTH_COST * minutes * minutes / stretch_of(graph) + (THIN_COST - TOPIC_GAIN * sv_dot(sum, sum, SV_TOPIC_WIDTH)) / (to - from);
+      double cost = best[from] + costs[from] + LENGTH_COST * minutes * minutes / stretch_of(graph) +
+                    (THIN_COST - TOPIC_GAIN * sv_dot(sum, sum, SV_TOPIC_WIDTH)) / (to - from);
       if (length >= SHORTEST && cost < best[to]) {
         best[to] = cost;
         starts[to] = from;
@@ -140,7 +142,9 @@ static char *title_from_steps(const SvStep *steps, int count, const SvVocabulary
   for (const SvStep *step = steps; step < steps + count; step++) {
     float weight = suits_title(step) ? weight_of(vocabulary, step->objects[0]) : -1;
     weight *= weight > 0 && has_bland_verb(step) ? BLAND_WEIGHT : 1;
- if (weight > most) { most = weight; lead = step;
+    if (weight > most) {
+      most = weight;
+      lead = step;
     }
   }
   if (!lead)

@@ -8,6 +8,7 @@
 #define VERB_THRESHOLD 0.22F
 #define THING_THRESHOLD 0.2F
 #define LIST_THRESHOLD 0.1F /* for further things, once one has passed */
+#define WARNING_GAIN 10
 #define RESTATING (20 * SV_SECOND)
 #define RECAP_DURATION (45 * SV_SECOND)
 #define RECAP_REACH 200 /* steps */
@@ -116,6 +117,18 @@ static const SvNodeTags *likeliest_thing(const SvPassage *passage, int verb) {
   return best;
 }
 
+/* "never touch", but not "I never touch". */
+static gboolean is_forbidden(const SvPassage *passage, int verb) {
+  int negation =
+      verb - 1 -
+      (sv_passage_is(passage, verb - 1, "not") && sv_passage_is(passage, verb - 2, "do"));
+  gboolean opens = negation <= 0 || !sv_passage_runs_on(passage, negation - 1) ||
+                   sv_passage_is(passage, negation - 1, "and but so please now");
+  return opens && sv_passage_is(passage, negation, "don't dont never do") &&
+         sv_passage_negates(passage, verb) &&
+         !sv_passage_is(passage, verb, "worry forget be get know think panic mind");
+}
+
 /* Whether a verb names a step. `implied` is set if it only stands in for "add" or "take". */
 static gboolean names_step(const SvPassage *passage, int verb, const char **implied) {
   const SvToken *token = &passage->tokens[verb];
@@ -127,6 +140,9 @@ static gboolean names_step(const SvPassage *passage, int verb, const char **impl
   if (sv_passage_is(passage, verb + 1, "and") && sv_passage_pos(passage, verb + 2) == SV_POS_VERB &&
       !sv_passage_is(passage, verb, "go come try going"))
     said = MAX(said, MIN(10 * said, token[2].tags.actions[SV_ACTION_SAID]));
+  /* Recipes' summaries leave warnings out, so the tagger underrates them. */
+  if (is_forbidden(passage, verb))
+    said *= WARNING_GAIN;
   const SvNodeTags *thing = likeliest_thing(passage, verb);
   float meant = thing ? implied_chance(thing) : 0;
   g_autofree char *lemma = sv_verb_lemma(token->lower);

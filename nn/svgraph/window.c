@@ -95,8 +95,11 @@ static SvMedia gather_media(SvRun *run, const SvGraphConfig *config, const SvGra
   float *values = sv_run_scratch_new(run, float, present *width);
   for (int i = 0; i < present; i++) {
     const SvVectors *vectors = &records[i]->vectors;
-    for (int row = 0; row < vectors->count; row++)
-      sv_vectors_get(vectors, row, values + i * width + row * vectors->width);
+    /* A match model's values follow a picture's own, and are not read. */
+    SvVectors own = *vectors;
+    own.width = MIN(own.width, width);
+    for (int row = 0; row < own.count; row++)
+      sv_vectors_get(&own, row, values + i * width + row * own.width);
   }
   return (SvMedia){pictures ? sv_tensor_new(run, present, width, values)
                             : sv_tensor_new(run, present * width, 1, values),
@@ -139,6 +142,8 @@ gboolean sv_graph_check_record(const SvGraphConfig *config, const SvRecord *reco
     expected = config->word_width;
   } else if (record->kind == SV_RECORD_PICTURE) {
     expected = config->picture_width;
+    if (record->vectors.count == 1)
+      width = MIN(width, expected);
   } else if (record->kind == SV_RECORD_SOUND) {
     expected = config->sound_width;
   }

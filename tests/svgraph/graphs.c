@@ -4,7 +4,7 @@
 #include "tests/support/support.h"
 #include "tests/svgraph/narrate.h"
 
-#define PICTURE_WIDTH 768
+#define PICTURE_WIDTH (768 + 20) /* with the values of a match model, which are passed over */
 #define SLICE SV_DEFAULT_SLICE_DURATION
 
 static const char soup[] =

@@ -31,7 +31,12 @@ def main() -> None:
     words = torch.randn(CLIPS, SLICES, SLOTS, 3)
     sounds, sound_rows = torch.randn(SOUNDS, 8, 32), torch.randint(0, SOUNDS, (CLIPS, SLICES))
     views = [Clip(words, mask, torch.randn(CLIPS, SLICES, 3), sounds[sound_rows]) for _ in range(2)]
-    stored = {"words": words[mask], "cells": mask.flatten().nonzero(), "sounds": sounds, "sound_rows": sound_rows}
+    stored = {
+        "words": words[mask],
+        "cells": mask.flatten().nonzero(),
+        "sounds": sounds,
+        "sound_rows": sound_rows,
+    }
     stored |= {f"pictures.{i}": view.pictures for i, view in enumerate(views)}
     settings = {}
     for case, (fusion, loss_kind, residual) in enumerate(CASES):
@@ -48,7 +53,10 @@ def main() -> None:
         parameters = sorted(model.named_parameters(), key=lambda item: as_stored(*item)[0])
         results["weights"] = torch.cat([as_stored(*item)[1].flatten() for item in parameters])
         results["gradients"] = torch.cat(
-            [as_stored(name, torch.zeros_like(p) if p.grad is None else p.grad)[1].flatten() for name, p in parameters]
+            [
+                as_stored(name, torch.zeros_like(p) if p.grad is None else p.grad)[1].flatten()
+                for name, p in parameters
+            ]
         )
         stored |= {f"{case}.{name}": value for name, value in results.items()}
     tensors = {name: value.detach().float().contiguous() for name, value in stored.items()}

@@ -61,7 +61,9 @@ class Fusion(nn.Module):
         width, filters = shape.media_channels, shape.sound_filters
         self.sources, self.joining = FUSIONS[shape.fusion]
         self.picture = nn.Linear(shape.picture_width, width)
-        self.sound_convs = nn.ModuleList([nn.Conv2d(1, filters, 3, 2, 1), nn.Conv2d(filters, 2 * filters, 3, 2, 1)])
+        self.sound_convs = nn.ModuleList(
+            [nn.Conv2d(1, filters, 3, 2, 1), nn.Conv2d(filters, 2 * filters, 3, 2, 1)]
+        )
         self.sound = nn.Linear(32 * filters, width)
         self.branches = nn.ModuleList(Branch(width, shape.residual) for _ in self.sources)
         self.out = nn.Linear(2 * width if self.joining == "concat" else width, width)
@@ -105,10 +107,16 @@ class SVGraph(nn.Module):
         self.fusion = Fusion(shape)
         self.embed = nn.Linear(shape.word_width, channels)
         self.semantic = nn.ModuleDict(
-            {"query": nn.Linear(channels, media), "key": nn.Linear(media, media), "value": nn.Linear(channels, channels)}
+            {
+                "query": nn.Linear(channels, media),
+                "key": nn.Linear(media, media),
+                "value": nn.Linear(channels, channels),
+            }
         )
         self.layers = nn.ModuleList(MessageLayer(channels, shape.kernel) for _ in range(2))
-        self.readout = nn.ModuleDict({"conv": nn.Conv2d(channels, channels, 1), "out": nn.Linear(channels, channels)})
+        self.readout = nn.ModuleDict(
+            {"conv": nn.Conv2d(channels, channels, 1), "out": nn.Linear(channels, channels)}
+        )
 
     def attend(self, clip: Clip) -> Tensor:
         nodes, keys = self.embed(clip.words), self.semantic["key"](self.fusion(clip))
@@ -130,7 +138,9 @@ class SVGraph(nn.Module):
 def assign(indices: list[Tensor], mask: Tensor, grid: torch.Size) -> Tensor:
     """Semantic Assignment: how many channels unpool to each slot of the [T, N] grid."""
     chosen = mask.expand_as(indices[-1]).float()
-    for won, size in zip(indices[::-1], [earlier.shape[2:] for earlier in indices[-2::-1]] + [grid]):
+    for won, size in zip(
+        indices[::-1], [earlier.shape[2:] for earlier in indices[-2::-1]] + [grid], strict=True
+    ):
         chosen = F.max_unpool2d(chosen, won, 2, output_size=list(size))
     return chosen.sum(1)
 

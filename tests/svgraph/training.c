@@ -125,7 +125,7 @@ static void test_paper_preset(void) {
       sv_test_run("svgraph", "train", "graph", "--preset", "paper", "--set", TINY, "--epochs", "40",
                   "--features", set, "--word-vectors", words, "-o", head, set, NULL);
   assert_runs(trained);
-  g_assert_cmpfloat(loss_at(trained.err, "epoch 40/"), <, 0.8 * loss_at(trained.err, "epoch 1/"));
+  g_assert_cmpfloat(loss_at(trained.out, "epoch 40/"), <, 0.8 * loss_at(trained.out, "epoch 1/"));
   g_auto(SvTestOutcome) scored = sv_test_run("svgraph", "eval", "graph", "--model", head,
                                              "--features", set, "--word-vectors", words, set, NULL);
   assert_has(scored.out, "overlap_same_task");

@@ -16,12 +16,19 @@ static SvTimeline *copy_without(const SvTimeline *timeline, SvTrack left_out) {
   return copy;
 }
 
-SvTimeline *sv_timeline_with_features(const SvTimeline *timeline, const char *path,
+SvTimeline *sv_timeline_with_features(const SvTimeline *timeline, const char *path, int width,
                                       GError **error) {
   g_autoptr(GPtrArray) arrays = sv_arrays_read(path, error);
   const SvArray *features = arrays ? sv_arrays_features(arrays, path, error) : NULL;
   if (!features)
     return NULL;
+  if (width && features->cols != width) {
+    sv_fail(error, SV_ERROR_MODEL,
+            "%s has %d values a row, but the head reads %d; use a head that was trained on such "
+            "features",
+            path, features->cols, width);
+    return NULL;
+  }
   SvTimeline *copy = copy_without(timeline, SV_TRACK_PICTURE);
   SvTime step = sv_timeline_source(timeline)->slice_duration;
   for (int i = 0; i < features->rows && (i + 1) * step <= SV_MAX_TIME; i++) {

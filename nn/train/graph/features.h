@@ -4,8 +4,10 @@
 #include "nn/timeline/timeline.h"
 #include "nn/train/word_vectors.h"
 
-/* A copy whose pictures are the rows of an .npy or .npz file, one a slice. */
-SvTimeline *sv_timeline_with_features(const SvTimeline *timeline, const char *path, GError **error);
+/* A copy whose pictures are the rows of an .npy or .npz file, one a slice. They must be `width`
+ * wide, unless that is 0. */
+SvTimeline *sv_timeline_with_features(const SvTimeline *timeline, const char *path, int width,
+                                      GError **error);
 
 /* Adds the timeline's words, as word-vector files spell them, to a set that frees its keys. */
 void sv_timeline_collect_words(const SvTimeline *timeline, GHashTable *words);

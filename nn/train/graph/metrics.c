@@ -160,8 +160,10 @@ gboolean sv_graph_evaluate(SvGraphHead *head, SvRun *run, const GPtrArray *video
     if (!graph)
       return FALSE;
     g_autoptr(GHashTable) keywords = heaviest_keywords(graph);
-    if (video->truth->steps->len) score_steps(video, graph, f1);
-if (video->truth->steps->len && g_hash_table_size(video->truth->keys)) add(&precision, count_shared(keywords, video->truth->keys), KEYWORDS);
+    if (video->truth->steps->len)
+      score_steps(video, graph, f1);
+    if (video->truth->steps->len && g_hash_table_size(video->truth->keys))
+      add(&precision, count_shared(keywords, video->truth->keys), KEYWORDS);
     score_sections(video->truth, graph, &sections, &equal_splits);
     if (!video->truth->task)
       continue;

@@ -270,7 +270,7 @@ gboolean sv_graph_train(SvGraphHead *head, const GPtrArray *documents, const GPt
         error, SV_ERROR_INPUT,
         "there is too little narration to learn from; give at least two narrated videos");
   SvRecipe sharded = *recipe;
-  sharded.shards = (recipe->batch_size + SHARD_WINDOWS - 1) / SHARD_WINDOWS;
+  sharded.shards = MAX(MIN(recipe->batch_size, (int)examples->len) / SHARD_WINDOWS, 1);
   SvTrainTask task = {head->store, (int)examples->len, batch_loss,
                       validation->len ? validate : NULL, &training};
   return sv_train(&task, &sharded, options, error);
