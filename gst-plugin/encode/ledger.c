@@ -134,12 +134,20 @@ static void post_words(GstSvgLedger *self, const SvRecord *sentence) {
                       sentence->start, sentence->end, json);
 }
 
+void gst_svg_ledger_checkpoint_speech(GstSvgLedger *self, SvTime time) {
+  g_autoptr(SvRecord) mark = sv_record_new_mark(SV_TRACK_SPEECH, 0, time);
+  store(self, SV_TRACK_SPEECH, mark);
+}
+
 static gboolean send_one(GstSvgLedger *self, const SvRecord *record, GError **error) {
   gboolean is_mark = record->kind == SV_RECORD_MARK;
   SvTime done = sv_timeline_covered_until(self->done, record->track, record->start);
   if (is_mark ? done >= record->end : done > record->start)
     return TRUE;
-  store(self, record->track, record);
+  if (!is_mark || record->track != SV_TRACK_SPEECH)
+    store(self, record->track, record);
+  else if (record->end == SV_TIME_END)
+    gst_svg_ledger_checkpoint_speech(self, SV_TIME_END);
   if (record->kind == SV_RECORD_SENTENCE)
     post_words(self, record);
   if (is_mark) {

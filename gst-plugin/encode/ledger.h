@@ -54,6 +54,9 @@ gboolean gst_svg_ledger_send(GstSvgLedger *ledger, GPtrArray *records, GError **
 gboolean gst_svg_ledger_mark(GstSvgLedger *ledger, SvTracks tracks, SvTime start, SvTime end,
                              GError **error);
 
+/* Lets a later run take up the speech track from this time, which its marks have reached. */
+void gst_svg_ledger_checkpoint_speech(GstSvgLedger *ledger, SvTime time);
+
 /* Sends the last source record and, if the input was `whole`, the last marks. Without a `duration`
  * above 0, the one that is known stays. */
 gboolean gst_svg_ledger_close(GstSvgLedger *ledger, SvTime duration, gboolean whole,

@@ -1,5 +1,6 @@
 #include "gst-plugin/encode/narration.h"
 
+#include "gst-plugin/encode/pauses.h"
 #include "gst-plugin/encode/spool.h"
 #include "gst-plugin/encode/stretch.h"
 #include "nn/encoders/speech/speech.h"
@@ -36,6 +37,7 @@ struct GstSvgNarration {
 
   Voice heard;
   SvSpeech *speech;
+  GstSvgPauses pauses;
   GstSvgSpool *spool;
 
   Voice read;
@@ -165,6 +167,21 @@ static gboolean stop_hearing(GstSvgNarration *self, const GstSvgItem *cause, GEr
   return TRUE;
 }
 
+/* Listening starts afresh at pauses that the audio alone decides, and the cache resumes only there.
+ * So a run that was interrupted gives the words of one that was not. */
+static gboolean start_afresh(GstSvgNarration *self, GError **error) {
+  SvTime end = self->heard.stretch.end;
+  if (!stop_hearing(self, &(GstSvgItem){GST_SVG_ITEM_LULL}, error))
+    return FALSE;
+  if (self->heard.marked == end)
+    gst_svg_ledger_checkpoint_speech(self->ledger, end);
+  g_clear_pointer(&self->speech, sv_speech_free);
+  sv_splitter_free(self->heard.splitter);
+  self->heard.splitter = sv_splitter_new();
+  self->pauses = (GstSvgPauses){0};
+  return TRUE;
+}
+
 static gboolean hear(void *data, const GstSvgItem *item, GError **error) {
   GstSvgNarration *self = data;
   GstSvgItem rest;
@@ -180,6 +197,9 @@ static gboolean hear(void *data, const GstSvgItem *item, GError **error) {
   split_heard_words(self);
   SvTime complete =
       sv_splitter_advance(self->heard.splitter, sv_speech_complete_until(self->speech));
+  if (!self->settings->encoders.live &&
+      gst_svg_pauses_add(&self->pauses, rest.data, rest.size / sizeof(float)))
+    return start_afresh(self, error);
   return send_voice(self, &self->heard, MIN(complete, self->heard.stretch.end), error);
 }
 

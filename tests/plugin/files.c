@@ -315,6 +315,29 @@ static void test_shared_cache(void) {
   g_assert_cmpint(second->sentence_records, ==, 3);
 }
 
+static GstPadProbeReturn end_at_400_s(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  if (GST_BUFFER_PTS(GST_PAD_PROBE_INFO_BUFFER(info)) < 400 * GST_SECOND)
+    return GST_PAD_PROBE_OK;
+  return GST_PAD_PROBE_DROP;
+}
+
+/* Data that stops early in a whole file is not taken for all of it, and the next run does the rest.
+ */
+static void test_resume(void) {
+  const char *path = ffmpeg("long.mka", "-f lavfi -i sine=r=8000:d=450 -c:a flac");
+  const char *line =
+      "filesrc location=%s ! decodebin3 ! identity name=i ! audio/x-raw ! " ENCODE END;
+  g_autoptr(Run) stopped = run_new(line, path);
+  gst_pad_add_probe(run_element(stopped, "i")->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+                    end_at_400_s, NULL, NULL);
+  run_play(stopped);
+  gst_element_set_state(stopped->pipeline, GST_STATE_NULL);
+  g_assert_cmpint(sv_timeline_records(stopped->timeline, SV_TRACK_SOUND).count, <, 205);
+  g_autoptr(Run) resumed = run_play(run_new(line, path));
+  g_assert_cmpint(sv_timeline_records(resumed->timeline, SV_TRACK_SOUND).count, ==, 225);
+  g_assert_true(run_is_whole(resumed, SV_TRACK_SOUND) && run_is_whole(resumed, SV_TRACK_SPEECH));
+}
+
 static float first_loudness(const Run *run) {
   const SvVectors *vectors = &sv_timeline_records(run->timeline, SV_TRACK_SOUND).items[0]->vectors;
   g_autofree float *bands = g_new(float, vectors->width);
@@ -449,6 +472,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/files/results-are-messages-and-chapters", test_messages);
   g_test_add_func("/files/an-index-gives-the-same-graph", test_index);
   g_test_add_func("/files/the-cache-is-the-commands", test_shared_cache);
+  g_test_add_func("/files/a-stopped-run-is-resumed", test_resume);
   g_test_add_func("/files/an-altered-stream-keeps-out-of-the-cache", test_altered_stream);
   g_test_add_func("/files/seeks-and-loops-repeat-nothing", test_seeks);
   g_test_add_func("/files/an-element-starts-afresh-after-ready", test_reuse);
