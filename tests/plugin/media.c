@@ -17,7 +17,14 @@ void init_tests(int *argc, char ***argv) {
   g_setenv("GST_PLUGIN_FEATURE_RANK", FAKE_SINKS, TRUE);
   g_setenv("PULSE_SERVER",
            keep(g_strconcat("unix:", keep(sv_test_scratch_path("sound-socket")), NULL)), TRUE);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  g_unsetenv("GST_PLUGIN_PATH"); /* GStreamer's scanner cannot load a sanitized plugin */
+#endif
   gst_init(NULL, NULL);
+  g_autofree char *path = sv_shipped_path("gst-plugin/libgstsvgraph.so");
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GstPlugin) plugin = gst_plugin_load_file(path, &error);
+  g_assert_no_error(error);
 }
 
 void hide_elements(const char *ranks) {

@@ -1,5 +1,5 @@
 plugin_test = {
-  'sources': files('media.c', 'sanitizers.c'),
+  'sources': files('media.c', 'sanitizers.c') + library_leaks,
   'dependencies': [plugin_parts_dep],
   'depends': [svgraph_plugin, svgraph_command],
 }
