@@ -89,7 +89,7 @@ static void stack_to_fit_screen(GArray *pieces) {
   double least = G_MAXDOUBLE, best = total;
   for (int i = HEIGHTS_TRIED; i > 0; i--) {
     double column_height = total * i / HEIGHTS_TRIED, screen = stack(pieces, column_height);
-    if (screen < least) {
+    if (screen <= least) {
       least = screen;
       best = column_height;
     }

@@ -84,14 +84,19 @@ static void select_likenesses(SvSelection *selection, const SvGraph *graph) {
   }
 }
 
+/* A box that a step has left is not shared, or a later arrow into it would read as the earlier. */
 static int *share_boxes(const SvGraph *graph) {
+  g_autofree gboolean *left = g_new0(gboolean, graph->nodes->len);
   int *boxes = g_new(int, graph->nodes->len);
   for (int id = 0; id < (int)graph->nodes->len; id++)
     boxes[id] = id;
   for (guint i = 0; i < graph->edges->len && graph->directed; i++) {
     const SvEdge *edge = &g_array_index(graph->edges, SvEdge, i);
-    if (!*edge->label)
-      boxes[edge->target] = boxes[edge->source];
+    int box = boxes[edge->source];
+    if (*edge->label)
+      left[box] = TRUE;
+    else if (!left[box])
+      boxes[edge->target] = box;
   }
   return boxes;
 }
