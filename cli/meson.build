@@ -19,7 +19,7 @@ foreach name : ['gstreamer-app-1.0', 'gstreamer-video-1.0', 'gstreamer-audio-1.0
   cli_deps += dependency(name, include_type: 'system')
 endforeach
 
-library_leaks = get_option('b_sanitize').contains('address') ? files('../tests/cli/library_leaks.c') : []
+library_leaks = files('../tests/cli/library_leaks.c')
 
 svgraph_command = executable('svgraph', cli_sources, library_leaks, dependencies: cli_deps, install: true)
 subdir('help')
