@@ -17,9 +17,9 @@ G_DECLARE_FINAL_TYPE(GstSvgTap, gst_svg_tap, GST, SVG_TAP, GstElement)
 G_DECLARE_FINAL_TYPE(GstSvgOverlay, gst_svg_overlay, GST, SVG_OVERLAY, GstBaseTransform)
 
 /* The properties that svgsink and svgtap have too. */
-void gst_svg_encode_install_properties(gpointer element_class);
-void gst_svg_graph_install_properties(gpointer element_class);
-void gst_dori_localize_install_properties(gpointer element_class);
-void gst_svg_sink_install_properties(gpointer element_class);
+void gst_svg_encode_install_properties(gpointer klass);
+void gst_svg_graph_install_properties(gpointer klass);
+void gst_dori_localize_install_properties(gpointer klass);
+void gst_svg_sink_install_properties(gpointer klass);
 
 gboolean gst_svg_parse_register_type_finder(GstPlugin *plugin);

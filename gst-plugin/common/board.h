@@ -10,12 +10,12 @@
 #define GST_TYPE_SVG_BOARD (gst_svg_board_get_type())
 G_DECLARE_FINAL_TYPE(GstSvgBoard, gst_svg_board, GST, SVG_BOARD, GObject)
 
-void gst_svg_board_clear(GstSvgBoard *board);
-void gst_svg_board_set_max_nodes(GstSvgBoard *board, int max_nodes);
-void gst_svg_board_add_step(GstSvgBoard *board, const SvStep *step);
-void gst_svg_board_add_boxes(GstSvgBoard *board, const SvRecord *objects);
-void gst_svg_board_add_answer(GstSvgBoard *board, const SvAnswer *answer, gboolean live);
-void gst_svg_board_clear_answers(GstSvgBoard *board);
+void gst_svg_board_clear(GstSvgBoard *self);
+void gst_svg_board_set_max_nodes(GstSvgBoard *self, int max_nodes);
+void gst_svg_board_add_step(GstSvgBoard *self, const SvStep *step);
+void gst_svg_board_add_boxes(GstSvgBoard *self, const SvRecord *objects);
+void gst_svg_board_add_answer(GstSvgBoard *self, const SvAnswer *answer, gboolean live);
+void gst_svg_board_clear_answers(GstSvgBoard *self);
 
 /* What there is to show at a time. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
   char *query;          /* whose moment this is, or NULL */
 } GstSvgScene;
 
-GstSvgScene gst_svg_board_scene(GstSvgBoard *board, SvTime time);
+GstSvgScene gst_svg_board_scene(GstSvgBoard *self, SvTime time);
 gboolean gst_svg_scene_equal(const GstSvgScene *a, const GstSvgScene *b);
 void gst_svg_scene_clear(GstSvgScene *scene);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstSvgScene, gst_svg_scene_clear)

@@ -47,8 +47,8 @@ typedef struct {
 
 static Element read_element_header(const guint8 *header) {
   int name_length = 8 - g_bit_nth_msf(header[0], -1);
-  int length = name_length > 4 ? 9 : 8 - g_bit_nth_msf(header[name_length], -1);
-  if (length > 8)
+  int length = name_length < 1 || name_length > 4 ? 9 : 8 - g_bit_nth_msf(header[name_length], -1);
+  if (length < 1 || length > 8)
     return (Element){0};
   guint64 ones = (G_GUINT64_CONSTANT(1) << 7 * length) - 1;
   guint64 size = GST_READ_UINT64_BE(header + name_length) >> 8 * (8 - length) & ones;

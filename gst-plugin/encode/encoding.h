@@ -14,13 +14,13 @@ typedef struct GstSvgEncoding GstSvgEncoding;
 /* `first` is the START item of the video, or failing that of the audio or the text. */
 GstSvgEncoding *gst_svg_encoding_new(const GstSvgSettings *settings, SvRun *run,
                                      const GstSvgItem *first, GstSvgLinks links, GError **error);
-void gst_svg_encoding_free(GstSvgEncoding *encoding);
+void gst_svg_encoding_free(GstSvgEncoding *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstSvgEncoding, gst_svg_encoding_free)
 
-gboolean gst_svg_encoding_take(GstSvgEncoding *encoding, const GstSvgItem *item, GError **error);
+gboolean gst_svg_encoding_take(GstSvgEncoding *self, const GstSvgItem *item, GError **error);
 
 /* Data of this kind is not needed before the returned time, which may be SV_TIME_END. */
-SvTime gst_svg_encoding_skip_until(const GstSvgEncoding *encoding, GstSvgKind kind);
+SvTime gst_svg_encoding_skip_until(const GstSvgEncoding *self, GstSvgKind kind);
 
 /* When every stream has ended. More items may follow a seek. */
-gboolean gst_svg_encoding_finish(GstSvgEncoding *encoding, GError **error);
+gboolean gst_svg_encoding_finish(GstSvgEncoding *self, GError **error);

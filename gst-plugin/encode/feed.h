@@ -16,15 +16,15 @@ typedef struct {
 typedef struct GstSvgFeed GstSvgFeed;
 
 GstSvgFeed *gst_svg_feed_new(GstPad *pad, const GstSvgFeedSetup *setup);
-void gst_svg_feed_free(GstSvgFeed *feed);
+void gst_svg_feed_free(GstSvgFeed *self);
 
 /* Data before this time is not needed; with SV_TIME_END, none is. */
-void gst_svg_feed_skip_until(GstSvgFeed *feed, SvTime time);
+void gst_svg_feed_skip_until(GstSvgFeed *self, SvTime time);
 
 /* Neither takes its argument. */
-GstFlowReturn gst_svg_feed_buffer(GstSvgFeed *feed, GstBuffer *buffer, GError **error);
+GstFlowReturn gst_svg_feed_buffer(GstSvgFeed *self, GstBuffer *buffer, GError **error);
 /* Serialised events only. FALSE for caps that cannot be used. */
-gboolean gst_svg_feed_event(GstSvgFeed *feed, GstEvent *event, GError **error);
+gboolean gst_svg_feed_event(GstSvgFeed *self, GstEvent *event, GError **error);
 
 /* Gives back the frame that is being held. */
-void gst_svg_feed_drain(GstSvgFeed *feed);
+void gst_svg_feed_drain(GstSvgFeed *self);

@@ -23,10 +23,10 @@ typedef struct GstSvgLedger GstSvgLedger;
  * Sends the first source record. */
 GstSvgLedger *gst_svg_ledger_new(const GstSvgSettings *settings, const GstSvgSurvey *survey,
                                  const char *subtitles, SvTracks expected, GError **error);
-void gst_svg_ledger_free(GstSvgLedger *ledger);
+void gst_svg_ledger_free(GstSvgLedger *self);
 
 /* Whether a stream is the one that the command would read from the same file. */
-gboolean gst_svg_ledger_can_share(const GstSvgLedger *ledger, const GstSvgSurvey *survey);
+gboolean gst_svg_ledger_can_share(const GstSvgLedger *self, const GstSvgSurvey *survey);
 
 typedef enum {
   GST_SVG_CACHE_UNUSED,
@@ -35,32 +35,30 @@ typedef enum {
 } GstSvgCacheUse;
 
 /* Says that the input has a track, and sends what the cache holds of it. Later calls do nothing. */
-gboolean gst_svg_ledger_open(GstSvgLedger *ledger, SvTrack track, GstSvgCacheUse use,
-                             GError **error);
+gboolean gst_svg_ledger_open(GstSvgLedger *self, SvTrack track, GstSvgCacheUse use, GError **error);
 /* Lets the cache learn that the input lacks a track. */
-gboolean gst_svg_ledger_open_absent(GstSvgLedger *ledger, SvTrack track, GError **error);
-void gst_svg_ledger_stop_storing(GstSvgLedger *ledger, SvTracks tracks);
-void gst_svg_ledger_set_absent(GstSvgLedger *ledger, SvTracks tracks);
-void gst_svg_ledger_set_title(GstSvgLedger *ledger, const char *title);
-void gst_svg_ledger_set_language(GstSvgLedger *ledger, const char *language);
+gboolean gst_svg_ledger_open_absent(GstSvgLedger *self, SvTrack track, GError **error);
+void gst_svg_ledger_stop_storing(GstSvgLedger *self, SvTracks tracks);
+void gst_svg_ledger_set_absent(GstSvgLedger *self, SvTracks tracks);
+void gst_svg_ledger_set_title(GstSvgLedger *self, const char *title);
+void gst_svg_ledger_set_language(GstSvgLedger *self, const char *language);
 
 /* The time up to which the cache and finished runs cover all of `tracks`, from `from` on. */
-SvTime gst_svg_ledger_done_until(const GstSvgLedger *ledger, SvTracks tracks, SvTime from);
+SvTime gst_svg_ledger_done_until(const GstSvgLedger *self, SvTracks tracks, SvTime from);
 /* Notes a finished run. */
-void gst_svg_ledger_add_done(GstSvgLedger *ledger, SvTracks tracks, SvTime start, SvTime end);
+void gst_svg_ledger_add_done(GstSvgLedger *self, SvTracks tracks, SvTime start, SvTime end);
 
 /* Sends records and empties the array. Those of times that are done are left out. */
-gboolean gst_svg_ledger_send(GstSvgLedger *ledger, GPtrArray *records, GError **error);
-gboolean gst_svg_ledger_mark(GstSvgLedger *ledger, SvTracks tracks, SvTime start, SvTime end,
+gboolean gst_svg_ledger_send(GstSvgLedger *self, GPtrArray *records, GError **error);
+gboolean gst_svg_ledger_mark(GstSvgLedger *self, SvTracks tracks, SvTime start, SvTime end,
                              GError **error);
 
 /* Lets a later run take up the speech track from this time, which its marks have reached. */
-void gst_svg_ledger_checkpoint_speech(GstSvgLedger *ledger, SvTime time);
+void gst_svg_ledger_checkpoint_speech(GstSvgLedger *self, SvTime time);
 
 /* Sends the last source record and, if the input was `whole`, the last marks. Without a `duration`
  * above 0, the one that is known stays. */
-gboolean gst_svg_ledger_close(GstSvgLedger *ledger, SvTime duration, gboolean whole,
-                              GError **error);
+gboolean gst_svg_ledger_close(GstSvgLedger *self, SvTime duration, gboolean whole, GError **error);
 
 #define GST_SVG_FOR_EACH_TRACK(track, tracks)                                                      \
   for (SvTrack track = 0; (track) < SV_TRACK_COUNT; (track)++)                                     \

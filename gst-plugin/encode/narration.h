@@ -11,16 +11,16 @@ typedef struct GstSvgNarration GstSvgNarration;
 
 GstSvgNarration *gst_svg_narration_new(const GstSvgSettings *settings, GstSvgLedger *ledger,
                                        SvRun *run, gboolean text_expected);
-void gst_svg_narration_free(GstSvgNarration *narration);
+void gst_svg_narration_free(GstSvgNarration *self);
 
 /* Makes the whole track from a subtitle file's sentences; items are then ignored. */
-gboolean gst_svg_narration_read_file(GstSvgNarration *narration, const GPtrArray *sentences,
+gboolean gst_svg_narration_read_file(GstSvgNarration *self, const GPtrArray *sentences,
                                      GError **error);
 
 /* Takes audio and text items. */
-gboolean gst_svg_narration_take(GstSvgNarration *narration, const GstSvgItem *item, GError **error);
+gboolean gst_svg_narration_take(GstSvgNarration *self, const GstSvgItem *item, GError **error);
 
-gboolean gst_svg_narration_needs_audio(const GstSvgNarration *narration);
+gboolean gst_svg_narration_needs_audio(const GstSvgNarration *self);
 
 /* After the last item. */
-gboolean gst_svg_narration_finish(GstSvgNarration *narration, GError **error);
+gboolean gst_svg_narration_finish(GstSvgNarration *self, GError **error);

@@ -9,4 +9,4 @@ typedef struct {
 } GstSvgPauses;
 
 /* Takes a fraction of a second. TRUE if a pause is due, and this piece and the last are one. */
-gboolean gst_svg_pauses_add(GstSvgPauses *pauses, const float *samples, gsize count);
+gboolean gst_svg_pauses_add(GstSvgPauses *self, const float *samples, gsize count);

@@ -7,13 +7,13 @@
 typedef struct GstSvgSpool GstSvgSpool;
 
 GstSvgSpool *gst_svg_spool_new(GError **error);
-void gst_svg_spool_free(GstSvgSpool *spool);
+void gst_svg_spool_free(GstSvgSpool *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstSvgSpool, gst_svg_spool_free)
 
 /* Any item but a START. */
-gboolean gst_svg_spool_add(GstSvgSpool *spool, const GstSvgItem *item, GError **error);
+gboolean gst_svg_spool_add(GstSvgSpool *self, const GstSvgItem *item, GError **error);
 
 /* Calls `take` with each item, in order. */
-gboolean gst_svg_spool_replay(GstSvgSpool *spool,
+gboolean gst_svg_spool_replay(GstSvgSpool *self,
                               gboolean (*take)(void *data, const GstSvgItem *item, GError **error),
                               void *data, GError **error);

@@ -13,12 +13,12 @@ typedef struct {
 
 /* Extends the stretch by an item, or starts one. It starts where the item's segment does, as
  * nothing comes in between. */
-void gst_svg_stretch_extend(GstSvgStretch *stretch, const GstSvgLedger *ledger,
+void gst_svg_stretch_extend(GstSvgStretch *self, const GstSvgLedger *ledger,
                             const GstSvgItem *item);
 
 /* Notes the stretch as done. Send its records first. */
-void gst_svg_stretch_close(GstSvgStretch *stretch, GstSvgLedger *ledger, const GstSvgItem *cause);
+void gst_svg_stretch_close(GstSvgStretch *self, GstSvgLedger *ledger, const GstSvgItem *cause);
 
 /* The part of an audio item that is not done yet; FALSE if there is none. */
-gboolean gst_svg_stretch_trim_audio(const GstSvgStretch *stretch, const GstSvgLedger *ledger,
+gboolean gst_svg_stretch_trim_audio(const GstSvgStretch *self, const GstSvgLedger *ledger,
                                     const GstSvgItem *item, GstSvgItem *rest);

@@ -8,12 +8,12 @@ typedef struct GstSvgThinner GstSvgThinner;
 /* Starts to watch the decoder's sink pad. Call it in that pad's streaming thread. */
 GstSvgThinner *gst_svg_thinner_new(GstPad *decoder, SvTime slice_duration,
                                    gboolean transport_stream);
-void gst_svg_thinner_free(GstSvgThinner *thinner);
+void gst_svg_thinner_free(GstSvgThinner *self);
 
-gboolean gst_svg_thinner_watches(const GstSvgThinner *thinner, const GstPad *decoder);
+gboolean gst_svg_thinner_watches(const GstSvgThinner *self, const GstPad *decoder);
 
 /* Nothing before this time is needed; with SV_TIME_END, nothing at all is decoded. */
-void gst_svg_thinner_skip_until(GstSvgThinner *thinner, SvTime time);
+void gst_svg_thinner_skip_until(GstSvgThinner *self, SvTime time);
 
 typedef enum {
   GST_SVG_FRAME_UNPLANNED, /* all frames around it are decoded */
@@ -22,7 +22,7 @@ typedef enum {
 } GstSvgFrameUse;
 
 /* What a decoded frame is for. A sample's time is changed to the one that it stands for. */
-GstSvgFrameUse gst_svg_thinner_use_of(GstSvgThinner *thinner, SvTime *time);
+GstSvgFrameUse gst_svg_thinner_use_of(GstSvgThinner *self, SvTime *time);
 
 /* How far a stream has come. */
 typedef struct {
@@ -39,4 +39,4 @@ static inline void gst_svg_extent_add(GstSvgExtent *extent, SvTime end) {
 
 /* That of the compressed stream since the last flush, dropped data included; empty if it lacks
  * timestamps. */
-GstSvgExtent gst_svg_thinner_extent(GstSvgThinner *thinner);
+GstSvgExtent gst_svg_thinner_extent(GstSvgThinner *self);

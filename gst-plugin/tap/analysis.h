@@ -8,12 +8,12 @@
 G_DECLARE_FINAL_TYPE(GstSvgAnalysis, gst_svg_analysis, GST, SVG_ANALYSIS, GObject)
 
 /* The first tap to join starts the analysis, with the properties of every tap in `fellows`. */
-void gst_svg_analysis_join(GstSvgAnalysis *analysis, GstElement *tap, const GPtrArray *fellows);
+void gst_svg_analysis_join(GstSvgAnalysis *self, GstElement *tap, const GPtrArray *fellows);
 /* The last to leave stops it. */
-void gst_svg_analysis_leave(GstSvgAnalysis *analysis, GstElement *tap);
+void gst_svg_analysis_leave(GstSvgAnalysis *self, GstElement *tap);
 
 /* Valid as long as the analysis. */
-GstElement *gst_svg_analysis_sink(GstSvgAnalysis *analysis);
+GstElement *gst_svg_analysis_sink(GstSvgAnalysis *self);
 
 /* If every stream has ended, waits a while for the last results, or until `cancellable` fires. */
-void gst_svg_analysis_await_end(GstSvgAnalysis *analysis, GCancellable *cancellable);
+void gst_svg_analysis_await_end(GstSvgAnalysis *self, GCancellable *cancellable);

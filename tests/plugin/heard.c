@@ -56,6 +56,20 @@ static void test_subtitle_track(gconstpointer data) {
   g_assert_null(strchr(said, '|'));
 }
 
+static void test_bitmap_track(void) {
+  /* A Blu-ray subtitle at 1 s that shows nothing: a composition without objects, and an end. */
+  static const char segments[] = "PG\0\1\x5f\x90\0\0\0\0\x16\0\x0b\7\x80\4\x38\x10\0\0\x80\0\0\0"
+                                 "PG\0\1\x5f\x90\0\0\0\0\x80\0\0";
+  const char *path = ffmpeg("bitmap.mkv", "-i %s -i %s -map 0 -map 1 -c copy", clip(),
+                            scratch("bitmap.sup", segments, sizeof segments - 1));
+  g_autoptr(Run) run = run_play(run_new(
+      "filesrc location=%s ! decodebin3 : svgencode tracks=speech ! fakesink name=end", path));
+  g_autofree char *said = run_said(run);
+  assert_contains(said, "espresso into the cup");
+  g_auto(SvTestOutcome) outcome = sv_test_run("svgraph", "transcribe", path, NULL);
+  assert_contains(outcome.out, "espresso into the cup");
+}
+
 static void test_seek_hears_once(void) {
   g_autoptr(Run) run = run_play(run_new(
       "filesrc location=%s ! decodebin3 : svgencode tracks=speech cache=false ! fakesink name=end",
@@ -267,6 +281,7 @@ int main(int argc, char **argv) {
         g_strconcat("/heard/only-narration-replaces-speech/", tracks[i].name, NULL);
     g_test_add_data_func(path, &tracks[i], test_subtitle_track);
   }
+  g_test_add_func("/heard/only-narration-replaces-speech/bitmap", test_bitmap_track);
   g_test_add_func("/heard/a-seek-back-hears-nothing-twice", test_seek_hears_once);
   g_test_add_func("/heard/live-follows-an-rtsp-stream", test_rtsp);
   g_test_add_func("/heard/live-follows-the-default-microphone", test_microphone);
