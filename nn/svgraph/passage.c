@@ -44,17 +44,20 @@ static void mend_switch(SvPassage *passage, int particle) {
   tags->governor = particle - 1;
 }
 
-/* The detail "finely" tends to swallow the "with a knife" after it. */
-static void mend_tool(SvPassage *passage, int with) {
-  if (!sv_passage_is(passage, with, "with using") || !sv_passage_is(passage, with + 1, "a an") ||
-      sv_passage_pos(passage, with - 1) != SV_POS_ADVERB)
+/* In "dice an onion finely with a knife", a phrase tends to swallow those after it. */
+static void mend_trailing(SvPassage *passage, int word) {
+  SvNodeTags *tags = &passage->tokens[word].tags;
+  int before = sv_passage_pos(passage, word - 1), after = sv_passage_pos(passage, word + 1);
+  if (tags->role == SV_ROLE_OBJECT && g_str_has_suffix(passage->tokens[word].lower, "ly") &&
+      tags->pos == SV_POS_ADVERB && before == SV_POS_NOUN && after != SV_POS_ADJECTIVE)
+    tags->role = SV_ROLE_DETAIL;
+  if (!sv_passage_is(passage, word, "with using") || !sv_passage_is(passage, word + 1, "a an") ||
+      before != SV_POS_ADVERB)
     return;
-  for (int i = with; i < passage->count && passage->tokens[i].tags.role != SV_ROLE_NONE &&
-                     (i <= with + 2 || sv_passage_pos(passage, i) == SV_POS_NOUN);
-       i++) {
-    if (passage->tokens[i].tags.role == SV_ROLE_DETAIL)
-      passage->tokens[i].tags.role = SV_ROLE_TOOL;
-  }
+  for (int i = word; i < passage->count && passage->tokens[i].tags.role != SV_ROLE_NONE &&
+                     (i <= word + 2 || sv_passage_pos(passage, i) == SV_POS_NOUN);
+       i++)
+    passage->tokens[i].tags.role = SV_ROLE_TOOL;
 }
 
 /* A stop before a capital is the writer's own, and no phrase crosses it. Others are a guess. */
@@ -91,7 +94,7 @@ void sv_passage_init(SvPassage *passage, const SvReading *reading) {
       cut_links_across(passage, i);
     mend_adverb_pair(passage, i);
     mend_switch(passage, i);
-    mend_tool(passage, i);
+    mend_trailing(passage, i);
   }
 }
 
