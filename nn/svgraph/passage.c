@@ -60,6 +60,24 @@ static void mend_trailing(SvPassage *passage, int word) {
     passage->tokens[i].tags.role = SV_ROLE_TOOL;
 }
 
+/* "right click" is one verb. */
+static void mend_click(SvPassage *passage, int click) {
+  if (!sv_passage_is(passage, click, "click tap") ||
+      !sv_passage_is(passage, click - 1, "right left double") ||
+      !sv_passage_runs_on(passage, click - 1))
+    return;
+  SvToken *verb = &passage->tokens[click], *kind = verb - 1;
+  g_autofree char *plain = verb->lower;
+  verb->lower = g_strconcat(kind->lower, "-", plain, NULL);
+  verb->tags.actions[SV_ACTION_SAID] += kind->tags.actions[SV_ACTION_SAID];
+  kind->tags.actions[SV_ACTION_SAID] = 0;
+  kind->tags.role = SV_ROLE_NONE;
+  for (int i = click + 1; i < passage->count; i++) {
+    if (passage->tokens[i].tags.governor == click - 1)
+      passage->tokens[i].tags.governor = click;
+  }
+}
+
 /* A stop before a capital is the writer's own, and no phrase crosses it. Others are a guess. */
 static void cut_links_across(SvPassage *passage, int capital) {
   for (int i = 0; i < passage->count; i++) {
@@ -94,6 +112,7 @@ void sv_passage_init(SvPassage *passage, const SvReading *reading) {
       cut_links_across(passage, i);
     mend_adverb_pair(passage, i);
     mend_switch(passage, i);
+    mend_click(passage, i);
     mend_trailing(passage, i);
   }
 }

@@ -4,8 +4,8 @@
 #include "nn/svgraph/vector.h"
 
 /* Sections are the cuts for which these add up to least. */
-#define CUT_COST 2.0F
-#define SAME_THING_COST 0.8F /* the steps on both sides act on one thing */
+#define CUT_COST 1.3F
+#define SAME_THING_COST 0.6F /* the steps on both sides act on one thing */
 #define STEP_GAIN 0.6F       /* the section would open with a step */
 #define LULL_GAIN 0.4F       /* and that is the first for a while */
 #define TOPIC_GAIN 0.6F      /* for each sentence that shares its topic */

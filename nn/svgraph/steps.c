@@ -5,7 +5,7 @@
 #include "nn/svgraph/english.h"
 #include "nn/svgraph/things.h"
 
-#define VERB_THRESHOLD 0.22F
+#define VERB_THRESHOLD 0.3F
 #define THING_THRESHOLD 0.2F
 #define LIST_THRESHOLD 0.1F /* for further things, once one has passed */
 #define WARNING_GAIN 10
@@ -129,12 +129,22 @@ static gboolean is_forbidden(const SvPassage *passage, int verb) {
          !sv_passage_is(passage, verb, "worry forget be get know think panic mind");
 }
 
+/* "if you don't stir it" is a condition, and "leave a like" is no part of the task. */
+static gboolean is_aside(const SvPassage *passage, int verb) {
+  return (sv_passage_is(passage, verb - 3, "if") &&
+          sv_passage_is(passage, verb - 1, "don't didn't")) ||
+         sv_passage_is(passage, verb, "subscribe subscribing") ||
+         (sv_passage_is(passage, verb, "leave drop hit smash") &&
+          sv_passage_is(passage, verb + 1, "a that") &&
+          sv_passage_is(passage, verb + 2, "like subscribe"));
+}
+
 /* Whether a verb names a step. `implied` is set if it only stands in for "add" or "take". */
 static gboolean names_step(const SvPassage *passage, int verb, const char **implied) {
   const SvToken *token = &passage->tokens[verb];
   float said = token->tags.actions[SV_ACTION_SAID];
   *implied = NULL;
-  if (!*token->lower || (token->tags.pos != SV_POS_VERB && said < 0.5F))
+  if (!*token->lower || is_aside(passage, verb) || (token->tags.pos != SV_POS_VERB && said < 0.5F))
     return FALSE;
   /* In "wash and dry it" both are steps or neither is. */
   if (sv_passage_is(passage, verb + 1, "and") && sv_passage_pos(passage, verb + 2) == SV_POS_VERB &&

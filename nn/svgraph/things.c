@@ -74,7 +74,8 @@ static void add_thing(const SvPassage *passage, GArray *things, SvSpan item) {
   int to = from;
   for (int i = from; i < item.to; i++) {
     int pos = sv_passage_pos(passage, i);
-    if (pos == SV_POS_NOUN || pos == SV_POS_NUMBER)
+    if (pos == SV_POS_NOUN || pos == SV_POS_NUMBER ||
+        (g_ascii_isupper(*passage->tokens[i].shown) && pos != SV_POS_PRONOUN))
       to = i + 1;
     else if (to > from && pos != SV_POS_ADJECTIVE && !sv_passage_is(passage, i, "of") &&
              !sv_passage_is(passage, i - 1, "of") && !sv_passage_is(passage, i - 2, "of"))

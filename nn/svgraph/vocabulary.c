@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define VERB_WEIGHT 0.8F
-#define REPETITION_DISCOUNT 0.4F
+#define REPETITION_DISCOUNT 0.3F
 #define LEAST_KEYWORDS 20
 #define LEAST_SHARE 0.1F /* of the heaviest word's weight, for any further keyword */
 

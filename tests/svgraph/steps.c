@@ -89,6 +89,7 @@ static void test_other_subjects(void) {
       {"Delete the default cube and add a cylinder.\nIt looks a bit blocky.\nGo to the modifiers "
        "panel.",
        "delete the default cube | add a cylinder | go to the modifiers panel"},
+      {"Then right click the mug.\nIf you enjoyed this, leave a like.", "right-click the mug"},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(SvGraph) graph = graph_of(cases[i].narration);
