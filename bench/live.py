@@ -123,7 +123,7 @@ def measure_memory(hours: int, speed: int, folder: Path) -> None:
         "-map 0 -map 1 -map 2 -c:v mjpeg -c:a pcm_s16le -c:s copy -max_interleave_delta 0 -f matroska -"
     )
     with subprocess.Popen(source.split(), stdout=subprocess.PIPE) as stream:
-        child = launch(f"-q fdsrc ! decodebin3 : {SINK} live=true", stream.stdout)
+        child = launch(f"-q fdsrc ! decodebin : {SINK} live=true", stream.stdout)
         assert child.stdout
         hour = 1
         for line in child.stdout:

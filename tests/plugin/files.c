@@ -192,7 +192,7 @@ static void assert_refused(const char *path, const char *reason) {
   g_assert_cmpint(outcome.status, ==, 2);
   assert_contains(outcome.err, path);
   assert_contains(outcome.err, reason);
-  g_assert_cmpstr(strchr(outcome.err, '\n'), ==, "\n");
+  g_assert_true(g_regex_match_simple("^.*\n\\z", outcome.err, 0, 0)); /* one line */
 }
 
 static void test_bad_inputs(void) {
