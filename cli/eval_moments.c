@@ -81,10 +81,9 @@ static gboolean check_fit(const SvMomentSet *set, const SvDoriConfig *head, cons
 }
 
 static gboolean score_head(const SvOptions *options, const char *name, GError **error) {
-  g_autofree char *model =
-      options->model ? g_strdup(options->model) : sv_shipped_path("models/moments.safetensors");
+  const char *model = options->model ? options->model : "the shipped head";
   SvDevice *device = sv_device_get(options->encoder.device, error);
-  g_autoptr(SvDori) head = device ? sv_dori_open(device, model, SV_STORE_F32, error) : NULL;
+  g_autoptr(SvDori) head = device ? sv_dori_open(device, options->model, error) : NULL;
   g_auto(SvExampleList) list;
   sv_example_list_init(&list, &sources, options);
   if (!head || !sv_example_list_add(&list, name, SV_FOR_SCORING, error))
@@ -122,6 +121,6 @@ const SvCommand sv_command_eval_moments = {
              "  svgraph eval moments --media videos moments.jsonl\n"
              "  svgraph eval moments --predictions submission.jsonl highlight_val_release.jsonl",
     .entries = entries,
-    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MODEL,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MATCHING | SV_OPTIONS_MODEL,
     .run = run,
 };

@@ -47,7 +47,7 @@ static gboolean train(const SvOptions *options, GError **error) {
   sv_note("training %" G_GINT64_FORMAT " parameters on %d queries; %d more validate",
           sv_dori_parameter_count(head), count, (int)list.examples->len - count);
   return sv_moments_train(set, count, head, &recipe, &training, error) &&
-         sv_dori_save(head, options->output, SV_STORED_F16, error);
+         sv_dori_save(head, options->output, error);
 }
 
 static SvExit run(const SvOptions *options) {
@@ -68,6 +68,6 @@ const SvCommand sv_command_train_moments = {
              "  svgraph train moments -o paper.safetensors --preset paper --features i3d --boxes "
              "boxes --word-vectors glove.txt train.json",
     .entries = entries,
-    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_TRAINING,
+    .groups = SV_OPTIONS_INPUTS | SV_OPTIONS_MATCHING | SV_OPTIONS_TRAINING,
     .run = run,
 };

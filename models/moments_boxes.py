@@ -22,7 +22,7 @@ class ArrayUnpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         is_array_part = module.split(".")[0] == "numpy" and name in ARRAY_PARTS
-        if is_array_part or (module, name) == ("_codecs", "encode"):
+        if is_array_part or (module, name) in {("_codecs", "encode"), ("__builtin__", "bytes")}:
             return super().find_class(module, name)
         raise pickle.UnpicklingError(f"it holds {module}.{name}, which is no array")
 
@@ -64,7 +64,9 @@ def main() -> None:
     given.destination.mkdir(parents=True, exist_ok=True)
     for video in sorted({row["video"] for row in labels["annotations"]}):
         if video not in folders or video not in labels["frame_selected"]:
-            sys.exit(f"the video {video} has no key frames in {given.annotations}, or none in {given.pickles}")
+            sys.exit(
+                f"the video {video} has no key frames in {given.annotations}, or none in {given.pickles}"
+            )
         target = given.destination / f"{video}.npz"
         convert(folders[video], labels["frame_selected"][video], human_classes, target)
 

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Vary narrated training videos, so that the moments head carries over to other tutorials.
 
-  cooking/    the videos as they are, some in short unpunctuated cues; reworded.jsonl asks for their
-              moments by questions and single words
-  condensed/  each video cut down to the sentences about its steps, as in a terse tutorial
-  scripted/   the steps' descriptions read out, some of them several times
+cooking/    the videos as they are, some in short unpunctuated cues; reworded.jsonl asks for their
+            moments by questions and single words, and first-set.jsonl lets the first set count twice
+condensed/  each video cut down to the sentences about its steps, as in a terse tutorial
+scripted/   the steps' descriptions read out, some of them several times
+tutorials/  the marked scripts of narration/, on repair, first aid and software; each fifth is kept
+            for unseen-tutorials/
 """
 
 import argparse
@@ -32,6 +34,7 @@ THING_QUESTIONS = [
     "what do I do with the {}", "How much {} do I need?", "which {} should I use", "what about the {}?",
     "where does the {} go", "how big should the {} be", "What is the {} for?", "when is the {} ready",
 ]  # fmt: skip
+UNSPOKEN_SHARE = 0.5  # of short queries that may name a thing by a word that the narration does not use
 OPENINGS = ["", "", "Now ", "Next, ", "Then ", "After that, ", "Go ahead and ", "You want to ", "Be sure to "]
 
 
@@ -55,20 +58,21 @@ class Video:
     moments: list[Moment] = field(default_factory=list)
 
 
-def read_cues(path: Path) -> list[Cue]:
+def parse_cues(subtitles: str) -> list[Cue]:
     def seconds(stamp: str) -> float:
         hours, minutes, rest = stamp.replace(",", ".").split(":")
         return int(hours) * 3600 + int(minutes) * 60 + float(rest)
 
-    found = re.findall(r"([\d:,]+) --> ([\d:,]+)\n(.+)", path.read_text())
-    return [Cue(seconds(start), seconds(end), text) for start, end, text in found]
+    found = re.findall(r"([\d:,]+) --> ([\d:,]+)\n((?:.+\n)+)", subtitles)
+    return [Cue(seconds(start), seconds(end), " ".join(text.splitlines())) for start, end, text in found]
 
 
 def read_set(folder: Path) -> list[Video]:
     videos: dict[str, Video] = {}
     for row in map(json.loads, (folder / "moments.jsonl").read_text().splitlines()):
         if row["vid"] not in videos:
-            videos[row["vid"]] = Video(row["vid"], read_cues(folder / "narration" / f"{row['vid']}.srt"))
+            subtitles = (folder / "narration" / f"{row['vid']}.srt").read_text()
+            videos[row["vid"]] = Video(row["vid"], parse_cues(subtitles))
         videos[row["vid"]].moments.append(Moment(row["query"], [(a, b) for a, b in row["relevant_windows"]]))
     return list(videos.values())
 
@@ -115,7 +119,9 @@ def reword(video: Video, moment: Moment, draw: random.Random) -> Moment:
     others = Counter(stem for other in video.moments for stem in stems(other.query))
     said = stems(" ".join(cue.text for cue in cues_in(video, moment)))
     verb, *rest = content_words(moment.query) or [""]
-    things = [word for word in rest if all(others[stem] == 1 and stem in said for stem in stems(word))]
+    things = [word for word in rest if all(others[stem] == 1 for stem in stems(word))]
+    if draw.random() > UNSPOKEN_SHARE:
+        things = [word for word in things if stems(word) <= said]
     clause = moment.query.split(" and ")[0]
     step = clause if set(things) & set(content_words(clause)) else moment.query
     wordings = [draw.choice(STEP_QUESTIONS).format(step)]
@@ -189,6 +195,26 @@ def script(video: Video, draw: random.Random) -> Video:
     return read_out(video.name, steps, draw)
 
 
+def read_scripts() -> list[list[str]]:
+    texts = [path.read_text() for path in sorted(Path(__file__).with_name("narration").glob("*.txt"))]
+    scripts = [part.splitlines() for text in texts for part in text.split("\n\n")]
+    return [lines for lines in scripts if 5 < len(lines) < 40]
+
+
+def tutorial(name: str, lines: list[str], draw: random.Random) -> Video:
+    """A step's query is its verb and object, and its moment takes in one remark that follows."""
+    steps: list[tuple[str, list[str]]] = []
+    for line in lines:
+        text = re.sub(r"[][*+!^<>{}()]", "", line)
+        actions = re.findall(r"\*(\w+)[^*[]*\[([^]]+)]", line)
+        named = [f"{verb} {thing}".lower() for verb, thing in actions if content_words(thing)]
+        if "*" not in line and steps and steps[-1][0] and len(steps[-1][1]) == 1:
+            steps[-1][1].append(text)
+        else:
+            steps.append((draw.choice(named or [""]), [text]))
+    return reword_share(read_out(name, steps, draw), 0.7, draw)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", type=Path, nargs="+", help="folders with narration/ and moments.jsonl")
@@ -199,12 +225,18 @@ def main() -> None:
     videos = [video for folder in given.sets for video in read_set(folder)]
     cooking = [in_short_cues(video, draw) if draw.random() < 0.15 else video for video in videos]
     write_set(given.destination / "cooking", cooking)
+    timed = cooking[: len(read_set(given.sets[0]))]
     reworded = [reword_share(video, 1, draw) for video in videos[::3]]
     write_moments(given.destination / "cooking" / "reworded.jsonl", reworded)
+    write_moments(given.destination / "cooking" / "first-set.jsonl", timed)
     condensed = [reword_share(condense(video, draw), 0.5, draw) for video in videos[::2]]
     write_set(given.destination / "condensed", condensed)
     scripted = [reword_share(script(video, draw), 0.75, draw) for video in videos[1::6]]
     write_set(given.destination / "scripted", scripted)
+    for folder, unseen in (("tutorials", False), ("unseen-tutorials", True)):
+        scripts = [lines for i, lines in enumerate(read_scripts()) if (i % 5 == 0) == unseen] * 4
+        made = [tutorial(f"tutorial{i:03}", lines, draw) for i, lines in enumerate(scripts)]
+        write_set(given.destination / folder, made)
 
 
 if __name__ == "__main__":

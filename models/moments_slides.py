@@ -21,12 +21,38 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from moments_narration import Cue, Moment, Video, speak, write_set
+from moments_narration import Cue, Moment, Video, content_words, speak, write_moments, write_set
 
 SECONDS_PER_STILL = 2
 VALIDATION_VIDEOS = 200
 HEAD_VIDEOS = 800
+MAX_CAPTION_WORDS = 60
 CAPTION_VIDEOS = 2600
+PEOPLE = {
+    "man",
+    "woman",
+    "person",
+    "people",
+    "someone",
+    "guy",
+    "lady",
+    "there",
+    "video",
+    "clip",
+    "shown",
+    "about",
+    "his",
+    "her",
+}
+BRIEF_QUESTIONS = [
+    "{}",
+    "{}",
+    "{}",
+    "where is the {}",
+    "when do they talk about {}?",
+    "what about {}",
+    "how do I do {}",
+]
 
 
 @dataclass
@@ -46,7 +72,8 @@ def read_clips(captions: Path, frames: Path) -> list[Clip]:
         for video in info["videos"]:
             clips[video["video_id"]] = Clip(video["category"], video["split"] != "test")
         for row in info["sentences"]:
-            if row["caption"] not in clips[row["video_id"]].captions:
+            is_new = row["caption"] not in clips[row["video_id"]].captions
+            if is_new and len(row["caption"].split()) <= MAX_CAPTION_WORDS:
                 clips[row["video_id"]].captions.append(row["caption"])
     pairs = defaultdict(list)
     for path in sorted(frames.rglob("*.jpg")):
@@ -83,20 +110,23 @@ def narrate(captions: list[str], start: float, end: float, draw: random.Random) 
 def make_shows(
     folder: Path, groups: list[list[Clip]], stills: int, queries: int, draw: random.Random | None = None
 ) -> None:
-    """With `draw`, the captions that are not queries narrate the show."""
-    videos = []
+    """With `draw`, the captions that are not queries narrate the show. captions.jsonl has them all."""
+    videos, captioned = [], []
     for number, group in enumerate(groups):
         video, shown = Video(f"{folder.name}{number:02}"), list[Path]()
+        captioned.append(Video(video.name))
         for clip in group:
             start = len(shown) * SECONDS_PER_STILL
             shown += pick_stills(clip.pairs, stills)
             end = len(shown) * SECONDS_PER_STILL
             video.moments += [Moment(caption, [(start, end)]) for caption in clip.captions[:queries]]
+            captioned[-1].moments += [Moment(caption, [(start, end)]) for caption in clip.captions]
             if draw:
                 video.cues += narrate(clip.captions[queries:], start + draw.uniform(0, 1), end, draw)
         write_show(folder / "media" / f"{video.name}.mp4", shown)
         videos.append(video)
     write_set(folder, videos)
+    write_moments(folder / "captions.jsonl", captioned)
 
 
 def make_narration(name: str, group: list[Clip], draw: random.Random) -> Video:
@@ -115,6 +145,16 @@ def make_narration(name: str, group: list[Clip], draw: random.Random) -> Video:
         time += draw.uniform(0, pause)
     video.moments = [Moment(query, windows) for query, windows in spans.items()]
     return video
+
+
+def shorten(moment: Moment, draw: random.Random) -> Moment:
+    """Short queries too must be found when the narration has other words for them."""
+    words = [word for word in content_words(moment.query) if word not in PEOPLE] or moment.query.split()
+    kept = words[-draw.randint(1, 3) :]
+    return Moment(
+        draw.choice(BRIEF_QUESTIONS).format(" the ".join(kept) if len(kept) == 2 else " ".join(kept)),
+        moment.spans,
+    )
 
 
 def in_groups(clips: list[Clip], size: int) -> list[list[Clip]]:
@@ -150,6 +190,8 @@ def main() -> None:
     groups = in_groups(half_by_subject(spoken[:CAPTION_VIDEOS]), 10)
     videos = [make_narration(f"captions{number:03}", group, draw) for number, group in enumerate(groups)]
     write_set(given.destination / "captions", videos)
+    brief = [Video(video.name, [], [shorten(moment, draw) for moment in video.moments]) for video in videos]
+    write_moments(given.destination / "captions" / "brief.jsonl", brief)
 
 
 if __name__ == "__main__":

@@ -167,7 +167,7 @@ SvMomentSet *sv_example_list_load(SvExampleList *list, SvRun *run, GError **erro
                                  &options->encoder, options->cancellable};
     return sv_feature_set_new(list->examples, &features, run, error);
   }
-  g_autoptr(SvFinder) finder = sv_finder_new_bare(sources->match_model, &options->encoder, error);
+  g_autoptr(SvFinder) finder = sv_finder_new_bare(&options->encoder, error);
   return finder ? sv_timeline_set_new(list->examples, finder, run, sv_example_list_load_timeline,
                                       list, error)
                 : NULL;

@@ -7,7 +7,7 @@
 
 /* Where the videos are: the values of SV_MOMENT_SOURCE_ENTRIES. */
 typedef struct {
-  char *media, *features, *boxes, *word_vectors, *match_model;
+  char *media, *features, *boxes, *word_vectors;
   double step;
 } SvMomentSources;
 
@@ -20,8 +20,6 @@ typedef struct {
    "Where the videos, subtitles or indexes are (default: beside the annotations)", "DIR"}
 #define SV_MOMENT_SOURCE_ENTRIES(sources) \
   SV_MEDIA_ENTRY(sources), \
-  {"match-model", 0, 0, G_OPTION_ARG_FILENAME, &(sources).match_model, \
-   "Match pictures with this projection instead of the shipped one", "FILE"}, \
   {"features", 0, 0, G_OPTION_ARG_FILENAME, &(sources).features, \
    "Read each video's features from VIDEO.npy or VIDEO.npz here instead", "DIR"}, \
   {"boxes", 0, 0, G_OPTION_ARG_FILENAME, &(sources).boxes, \

@@ -14,10 +14,13 @@ typedef struct {
   gboolean graph, node_types, humans, objects, language_attention;
   float spatial_loss;
 
-  gboolean matches;      /* match channels join the activity node, which also skips the graph */
-  gboolean presence;     /* outputs for "in the moment" and "occurs at all" */
+  gboolean matches;         /* match channels join the activity node, which also skips the graph */
+  gboolean picture_vectors; /* a timeline's join the activity node, besides their match channels */
+  gboolean bounded;         /* messages are means, not sums, and nodes pass through tanh */
+  gboolean presence;        /* outputs for "in the moment" and "occurs at all" */
   gboolean expected_iou; /* decode by expected IoU, from unrounded targets; otherwise by argmax */
   float typical_steps;   /* the scale of the prior on a span's length */
+  float absent_share;    /* of the training draws of a head with presence */
   float dropout, input_dropout;
   float step_seconds; /* of a head that reads timelines; feature files bring their own */
 

@@ -10,6 +10,7 @@ static void clear_finder(gpointer data) {
   SvFinder *finder = data;
   g_clear_pointer(&finder->head, sv_dori_free);
   g_clear_pointer(&finder->projection, sv_projection_free);
+  g_clear_pointer(&finder->match_model, sv_match_model_free);
   g_hash_table_unref(finder->labels);
   g_mutex_clear(&finder->lock);
   g_free(finder->identity);
@@ -23,60 +24,55 @@ void sv_finder_unref(SvFinder *finder) {
   g_atomic_rc_box_release_full(finder, clear_finder);
 }
 
+static const char *path_of(SvStore *store) {
+  return sv_safetensors_path(sv_store_file(store));
+}
+
 static gboolean load_projection(SvFinder *finder, SvDevice *device, const char *path,
                                 GError **error) {
   finder->projection = sv_projection_open(device, path, error);
   if (!finder->projection)
     return FALSE;
+  SvStore *store = finder->projection->store;
   if (finder->projection->text_width != sv_finder_width(finder))
     return sv_fail(error, SV_ERROR_MODEL,
                    "%s was made for another text encoder; retrain it with `svgraph train pictures`",
-                   path);
-  const char *checksum =
-      sv_safetensors_metadata(sv_store_file(finder->projection->store), SV_CHECKSUM_KEY);
-  finder->identity = g_strdup(checksum ? checksum : path);
+                   path_of(store));
+  const char *checksum = sv_safetensors_metadata(sv_store_file(store), SV_CHECKSUM_KEY);
+  finder->identity = g_strdup(checksum ? checksum : path_of(store));
   return TRUE;
 }
 
-SvFinder *sv_finder_new_bare(const char *projection, const SvEncoderOptions *encoders,
-                             GError **error) {
+SvFinder *sv_finder_new_bare(const SvEncoderOptions *encoders, GError **error) {
   g_autoptr(SvFinder) finder = g_atomic_rc_box_new0(SvFinder);
   g_mutex_init(&finder->lock);
   finder->labels =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)sv_prepared_free);
-  g_autofree char *shipped = sv_shipped_path("models/pictures.safetensors");
   SvDevice *device = sv_device_get(encoders->device, error);
   finder->text = device ? sv_text_encoder_get(encoders, error) : NULL;
-  if (finder->text && !projection && !g_file_test(shipped, G_FILE_TEST_EXISTS)) { /* INTERIM */
-    finder->identity = g_strdup("none");
-    return g_steal_pointer(&finder);
-  }
-  if (!finder->text || !load_projection(finder, device, projection ? projection : shipped, error))
+  if (!finder->text || !load_projection(finder, device, encoders->projection, error))
+    return NULL;
+  if (encoders->match_model && !(finder->match_model = sv_match_model_new(encoders, device, error)))
     return NULL;
   return g_steal_pointer(&finder);
 }
 
-gboolean sv_finder_load_head(SvFinder *finder, const char *model, const SvEncoderOptions *encoders,
-                             GError **error) {
-  g_autofree char *path = model ? g_strdup(model) : sv_shipped_path("models/moments.safetensors");
-  SvDevice *device = sv_device_get(encoders->device, error);
-  finder->head = device ? sv_dori_open(device, path, SV_STORE_F32, error) : NULL;
-  if (!finder->head)
-    return FALSE;
-  const SvDoriConfig *config = &finder->head->config;
-  if (config->feature_files || config->word_width != sv_finder_width(finder) ||
-      (config->narration_width && config->narration_width != config->word_width))
-    return sv_fail(error, SV_ERROR_MODEL,
-                   "%s was trained on feature files and cannot search videos; score it with "
-                   "`svgraph eval moments --features`",
-                   path);
-  return TRUE;
-}
-
 SvFinder *sv_finder_new(const char *model, const SvEncoderOptions *encoders, GError **error) {
-  g_autoptr(SvFinder) finder = sv_finder_new_bare(NULL, encoders, error);
-  if (!finder || !sv_finder_load_head(finder, model, encoders, error))
+  SvDevice *device = sv_device_get(encoders->device, error);
+  g_autoptr(SvDori) head = device ? sv_dori_open(device, model, error) : NULL;
+  g_autoptr(SvFinder) finder = head ? sv_finder_new_bare(encoders, error) : NULL;
+  if (!finder)
     return NULL;
+  const SvDoriConfig *config = &head->config;
+  if (config->feature_files || config->word_width != sv_finder_width(finder) ||
+      (config->narration_width && config->narration_width != config->word_width)) {
+    sv_fail(error, SV_ERROR_MODEL,
+            "%s was trained on feature files and cannot search videos; score it with "
+            "`svgraph eval moments --features`",
+            path_of(head->store));
+    return NULL;
+  }
+  finder->head = g_steal_pointer(&head);
   return g_steal_pointer(&finder);
 }
 
@@ -97,7 +93,7 @@ const SvPrepared *sv_finder_label(SvFinder *finder, SvRun *run, const char *labe
   const char *text = sv_query_check(label, NULL) ? label : "object";
   if (!sv_text_encode_texts(finder->text, run, &text, 1, records, error))
     return NULL;
-  known = sv_prepared_new(records->pdata[0]);
+  known = sv_prepared_new(records->pdata[0], sv_finder_width(finder));
   g_hash_table_insert(finder->labels, g_strdup(label), known);
   return known;
 }
@@ -108,11 +104,12 @@ static gboolean project_some(const SvProjection *projection, SvRun *run, SvRecor
   sv_run_reset(run);
   float *values = sv_run_scratch_new(run, float, (gsize)pictures.count *width);
   for (int i = 0; i < pictures.count; i++) {
-    const SvVectors *stored = &pictures.items[i]->vectors;
-    if (stored->count != 1 || stored->width != width)
+    SvVectors stored = pictures.items[i]->vectors;
+    if (stored.count != 1 || stored.width < width)
       return sv_fail(error, SV_ERROR_MODEL,
                      "the pictures were encoded by another model; index the video again");
-    sv_vectors_get(stored, 0, values + (gsize)i * width);
+    stored.width = width; /* a match model's values may follow */
+    sv_vectors_get(&stored, 0, values + (gsize)i * width);
   }
   SvTensor *projected =
       sv_project_pictures(projection, run, sv_tensor_new(run, pictures.count, width, values));
@@ -124,10 +121,6 @@ static gboolean project_some(const SvProjection *projection, SvRun *run, SvRecor
 
 gboolean sv_finder_project_pictures(const SvFinder *finder, SvRun *run, SvRecords pictures,
                                     float *vectors, GError **error) {
-  if (!finder->projection) { /* INTERIM */
-    memset(vectors, 0, sizeof(float) * pictures.count * sv_finder_width(finder));
-    return TRUE;
-  }
   for (int first = 0; first < pictures.count; first += PICTURES_AT_ONCE) {
     SvRecords some = {pictures.items + first, MIN(PICTURES_AT_ONCE, pictures.count - first)};
     if (!project_some(finder->projection, run, some,

@@ -51,7 +51,7 @@ static gboolean prepare_sentences(SvFootage *footage, const GPtrArray *records, 
     if (record->vectors.width != sv_finder_width(footage->finder))
       return sv_fail(error, SV_ERROR_MODEL,
                      "the words were encoded by another model; index the video again");
-    keep(footage, sv_prepared_new(record));
+    keep(footage, sv_prepared_new(record, record->vectors.width));
   }
   return TRUE;
 }
@@ -64,8 +64,15 @@ static gboolean prepare_pictures(SvFootage *footage, SvRun *run, const GPtrArray
   if (!sv_finder_project_pictures(footage->finder, run, pictures, vectors, error))
     return FALSE;
   for (int i = 0; i < pictures.count; i++) {
-    SvPrepared *prepared = sv_prepared_new(pictures.items[i]);
-    prepared->projected = g_memdup2(vectors + i * width, sizeof(float) * width);
+    const SvMatchModel *model = footage->finder->match_model;
+    const SvSource *source = sv_timeline_source(footage->timeline);
+    float *projected = model ? sv_match_model_picture(model, source, pictures.items[i], error)
+                             : g_memdup2(vectors + i * width, sizeof(float) * width);
+    if (!projected)
+      return FALSE;
+    SvPrepared *prepared =
+        sv_prepared_new(pictures.items[i], footage->finder->projection->picture_width);
+    prepared->projected = projected;
     keep(footage, prepared);
   }
   return TRUE;
@@ -81,7 +88,7 @@ static gboolean prepare_boxes(SvFootage *footage, SvRun *run, const GPtrArray *r
       if (!labels[box])
         return FALSE;
     }
-    SvPrepared *prepared = sv_prepared_new(record);
+    SvPrepared *prepared = sv_prepared_new(record, record->vectors.width);
     prepared->labels = g_steal_pointer(&labels);
     keep(footage, prepared);
   }

@@ -5,6 +5,7 @@ nn_sources += files(
   'finder.c',
   'footage.c',
   'loss.c',
+  'match_model.c',
   'network.c',
   'picture_channels.c',
   'prepared.c',

@@ -39,6 +39,7 @@ static void load_nodes(SvDori *dori) {
   }
   dori->objects = load_embedding(dori, config->box_width, TRUE, "object");
   dori->humans = load_embedding(dori, config->box_width, TRUE, "human");
+  dori->graph.bounded = config->bounded;
   sv_spatial_graph_load(&dori->graph, dori->store, config->width);
 }
 
@@ -70,23 +71,22 @@ SvDori *sv_dori_new(SvDevice *device, const SvDoriConfig *config, guint32 seed, 
   return load_weights(dori, error) ? g_steal_pointer(&dori) : NULL;
 }
 
-SvDori *sv_dori_open(SvDevice *device, const char *path, SvStoreMode mode, GError **error) {
-  g_autoptr(SvDori) dori = g_new0(SvDori, 1);
-  const char *settings;
-  dori->store = sv_stored_open(device, path, KIND, mode, &settings, error);
-  if (!dori->store)
-    return NULL;
-  if (!sv_dori_config_preset(&dori->config, "paper", error) ||
-      !sv_dori_config_apply(&dori->config, settings, error)) {
-    g_prefix_error(error, "%s has damaged settings; restore or retrain it: ", path);
-    return NULL;
-  }
-  return load_weights(dori, error) ? g_steal_pointer(&dori) : NULL;
+static gboolean read_stored(void *model, SvStore *store, const SvDoriConfig *settings,
+                            GError **error) {
+  SvDori *dori = model;
+  *dori = (SvDori){*settings, store};
+  return load_weights(dori, error);
 }
 
-gboolean sv_dori_save(const SvDori *dori, const char *path, SvStoredType type, GError **error) {
+SvDori *sv_dori_open(SvDevice *device, const char *path, GError **error) {
+  g_autoptr(SvDori) dori = g_new0(SvDori, 1);
+  return sv_stored_open(device, path, KIND, read_stored, dori, error) ? g_steal_pointer(&dori)
+                                                                      : NULL;
+}
+
+gboolean sv_dori_save(const SvDori *dori, const char *path, GError **error) {
   g_autofree char *settings = sv_dori_config_to_string(&dori->config);
-  return sv_stored_save(dori->store, path, KIND, settings, type, error);
+  return sv_stored_save(dori->store, path, KIND, settings, error);
 }
 
 gint64 sv_dori_parameter_count(const SvDori *dori) {

@@ -18,8 +18,9 @@ typedef struct {
 
 /* An untrained network. */
 SvDori *sv_dori_new(SvDevice *device, const SvDoriConfig *config, guint32 seed, GError **error);
-SvDori *sv_dori_open(SvDevice *device, const char *path, SvStoreMode mode, GError **error);
-gboolean sv_dori_save(const SvDori *dori, const char *path, SvStoredType type, GError **error);
+/* A path of NULL opens the shipped head. */
+SvDori *sv_dori_open(SvDevice *device, const char *path, GError **error);
+gboolean sv_dori_save(const SvDori *dori, const char *path, GError **error);
 void sv_dori_free(SvDori *dori);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvDori, sv_dori_free)
 

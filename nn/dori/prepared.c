@@ -37,12 +37,13 @@ static void split_terms(SvPrepared *prepared) {
   prepared->terms = (SvTerm *)g_array_free(terms, FALSE);
 }
 
-SvPrepared *sv_prepared_new(const SvRecord *record) {
+SvPrepared *sv_prepared_new(const SvRecord *record, int width) {
   SvPrepared *prepared = g_new0(SvPrepared, 1);
   prepared->record = sv_record_ref(record);
+  prepared->width = width;
   prepared->unit_scales = g_new(float, record->vectors.count);
   for (int row = 0; row < record->vectors.count; row++) {
-    int square = dot_int8(row_of(prepared, row), row_of(prepared, row), record->vectors.width);
+    int square = dot_int8(row_of(prepared, row), row_of(prepared, row), width);
     prepared->unit_scales[row] = square > 0 ? 1 / sqrtf(square) : 0;
   }
   split_terms(prepared);
@@ -66,7 +67,7 @@ SV_VECTORISED void sv_prepared_add_to(const SvPrepared *prepared, int row, float
                                       float *sum) {
   const gint8 *values = row_of(prepared, row);
   float scale = factor * prepared->unit_scales[row];
-  int width = prepared->record->vectors.width;
+  int width = prepared->width;
 #pragma omp simd
   for (int i = 0; i < width; i++)
     sum[i] += scale * values[i];
@@ -74,7 +75,7 @@ SV_VECTORISED void sv_prepared_add_to(const SvPrepared *prepared, int row, float
 
 float sv_prepared_cosine(const SvPrepared *a, int a_row, const SvPrepared *b, int b_row) {
   return a->unit_scales[a_row] * b->unit_scales[b_row] *
-         dot_int8(row_of(a, a_row), row_of(b, b_row), a->record->vectors.width);
+         dot_int8(row_of(a, a_row), row_of(b, b_row), a->width);
 }
 
 float sv_sentences_cosine(const SvPrepared *a, const SvPrepared *b) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nn/dori/finder.h"
+#include "nn/dori/match_model.h"
 #include "nn/dori/network.h"
 #include "nn/dori/projection.h"
 #include "nn/encoders/text/text.h"
@@ -15,6 +16,7 @@ typedef struct {
 /* A record and what is derived from it. */
 typedef struct SvPrepared {
   SvRecord *record;
+  int width;          /* of the part of its vectors that is read */
   float *unit_scales; /* for each vector, what scales its int8 values to length 1 */
   int term_count;
   SvTerm *terms;                    /* of a sentence */
@@ -22,7 +24,7 @@ typedef struct SvPrepared {
   const struct SvPrepared **labels; /* of boxes: their labels as sentences, owned by the finder */
 } SvPrepared;
 
-SvPrepared *sv_prepared_new(const SvRecord *record);
+SvPrepared *sv_prepared_new(const SvRecord *record, int width);
 void sv_prepared_free(SvPrepared *prepared);
 
 /* Adds `factor` times a vector at length 1 to `sum`. */
@@ -37,17 +39,14 @@ struct SvFinder {
   SvDori *head; /* NULL in a bare finder */
   const SvTextEncoder *text;
   SvProjection *projection;
+  SvMatchModel *match_model; /* may be NULL */
   char *identity;
   GMutex lock;
   GHashTable *labels; /* under the lock: text to SvPrepared */
 };
 
-/* A finder that only prepares queries and footage. `projection` is a path, or NULL for the shipped
- * one. */
-SvFinder *sv_finder_new_bare(const char *projection, const SvEncoderOptions *encoders,
-                             GError **error);
-gboolean sv_finder_load_head(SvFinder *finder, const char *model, const SvEncoderOptions *encoders,
-                             GError **error);
+/* A finder that only prepares queries and footage. */
+SvFinder *sv_finder_new_bare(const SvEncoderOptions *encoders, GError **error);
 
 /* A box's label as a sentence. */
 const SvPrepared *sv_finder_label(SvFinder *finder, SvRun *run, const char *label, GError **error);
@@ -58,7 +57,9 @@ struct SvQuery {
   SvPrepared *sentence;
   float *word_rarities, *term_rarities;
   float *vector, *picture_vector;
-  float chance_mean, chance_deviation; /* of its similarity to an unrelated picture */
+  /* Its product with a prepared picture, less the chance mean, is their match. */
+  float *match_vector, chance_mean;
+  int match_width;
 };
 
 /* Appends a query for each text, encoding them together. */

@@ -1,6 +1,5 @@
 #include "nn/dori/projection.h"
 
-#include "nn/dori/config.h"
 #include "nn/dori/stored.h"
 
 #include <math.h>
@@ -9,9 +8,9 @@
 #define INPUT_DROPOUT 0.2F
 #define HIDDEN_DROPOUT 0.3F
 
-static gboolean load_weights(SvProjection *projection, int hidden, GError **error) {
+static gboolean load_weights(SvProjection *projection, GError **error) {
   SvStore *store = projection->store;
-  int picture = projection->picture_width, text = projection->text_width;
+  int picture = projection->picture_width, text = projection->text_width, hidden = text;
   projection->picture_norm = sv_norm_load(store, picture, 1e-5F, "picture.norm");
   projection->picture_direct = sv_store_linear(store, text, picture, TRUE, "picture.direct");
   projection->picture_hidden = sv_store_linear(store, hidden, picture, TRUE, "picture.hidden");
@@ -27,29 +26,27 @@ SvProjection *sv_projection_new(SvDevice *device, int picture_width, int text_wi
                                 GError **error) {
   g_autoptr(SvProjection) projection = g_new0(SvProjection, 1);
   *projection = (SvProjection){picture_width, text_width, sv_store_new(device, seed)};
-  return load_weights(projection, text_width, error) ? g_steal_pointer(&projection) : NULL;
+  return load_weights(projection, error) ? g_steal_pointer(&projection) : NULL;
+}
+
+static gboolean read_stored(void *model, SvStore *store, const SvDoriConfig *settings,
+                            GError **error) {
+  SvProjection *projection = model;
+  *projection = (SvProjection){settings->activity_width, settings->word_width, store};
+  return load_weights(projection, error);
 }
 
 SvProjection *sv_projection_open(SvDevice *device, const char *path, GError **error) {
   g_autoptr(SvProjection) projection = g_new0(SvProjection, 1);
-  const char *settings;
-  SvDoriConfig sizes = {0};
-  projection->store = sv_stored_open(device, path, KIND, SV_STORE_F32, &settings, error);
-  if (!projection->store)
-    return NULL;
-  if (!sv_dori_config_apply(&sizes, settings, NULL) || !sizes.activity_width || !sizes.word_width) {
-    sv_fail(error, SV_ERROR_DAMAGED, "%s has damaged settings; restore or retrain it", path);
-    return NULL;
-  }
-  projection->picture_width = sizes.activity_width;
-  projection->text_width = sizes.word_width;
-  return load_weights(projection, sizes.word_width, error) ? g_steal_pointer(&projection) : NULL;
+  return sv_stored_open(device, path, KIND, read_stored, projection, error)
+             ? g_steal_pointer(&projection)
+             : NULL;
 }
 
 gboolean sv_projection_save(const SvProjection *projection, const char *path, GError **error) {
   g_autofree char *settings = g_strdup_printf("activity_width=%d,word_width=%d",
                                               projection->picture_width, projection->text_width);
-  return sv_stored_save(projection->store, path, KIND, settings, SV_STORED_F16, error);
+  return sv_stored_save(projection->store, path, KIND, settings, error);
 }
 
 void sv_projection_free(SvProjection *projection) {

@@ -15,6 +15,7 @@ typedef struct {
 
 SvProjection *sv_projection_new(SvDevice *device, int picture_width, int text_width, guint32 seed,
                                 GError **error);
+/* A path of NULL opens the shipped projection. */
 SvProjection *sv_projection_open(SvDevice *device, const char *path, GError **error);
 gboolean sv_projection_save(const SvProjection *projection, const char *path, GError **error);
 void sv_projection_free(SvProjection *projection);

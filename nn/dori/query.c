@@ -34,11 +34,6 @@ gboolean sv_query_check(const char *text, GError **error) {
 static gboolean project(SvQuery *query, SvRun *run, GError **error) {
   const SvProjection *projection = query->finder->projection;
   int width = sv_finder_width(query->finder);
-  if (!projection) { /* INTERIM */
-    query->picture_vector = g_new0(float, width);
-    query->chance_deviation = 1;
-    return TRUE;
-  }
   sv_run_reset(run);
   SvTensor *projected =
       sv_project_texts(projection, run, sv_tensor_new(run, 1, width, query->vector));
@@ -47,14 +42,23 @@ static gboolean project(SvQuery *query, SvRun *run, GError **error) {
   if (!chance)
     return FALSE;
   query->picture_vector = g_memdup2(vector, sizeof(float) * width);
-  query->chance_mean = chance[0];
-  query->chance_deviation = chance[1];
+  const SvMatchModel *model = query->finder->match_model;
+  if (model) {
+    query->match_width = sv_match_model_width(model);
+    query->match_vector = sv_match_model_query(model, run, query->text, error);
+    return query->match_vector != NULL;
+  }
+  query->match_width = width;
+  query->match_vector = g_new(float, width);
+  for (int i = 0; i < width; i++)
+    query->match_vector[i] = vector[i] / chance[1];
+  query->chance_mean = chance[0] / chance[1];
   return TRUE;
 }
 
 static SvQuery *query_of_record(SvFinder *finder, const char *text, const SvRecord *record) {
   SvQuery *query = g_new0(SvQuery, 1);
-  SvPrepared *sentence = sv_prepared_new(record);
+  SvPrepared *sentence = sv_prepared_new(record, record->vectors.width);
   *query = (SvQuery){sv_finder_ref(finder), g_strdup(text), sentence};
   query->vector = g_new0(float, record->vectors.width);
   sv_prepared_add_to(sentence, record->word_count, 1, query->vector);
@@ -99,6 +103,7 @@ void sv_query_free(SvQuery *query) {
   g_free(query->term_rarities);
   g_free(query->vector);
   g_free(query->picture_vector);
+  g_free(query->match_vector);
   g_free(query);
 }
 
@@ -115,7 +120,5 @@ const float *sv_query_picture_vector(const SvQuery *query) {
 }
 
 float sv_query_picture_match(const SvQuery *query, const SvPrepared *picture) {
-  float similarity =
-      sv_dot(query->picture_vector, picture->projected, sv_finder_width(query->finder));
-  return (similarity - query->chance_mean) / query->chance_deviation;
+  return sv_dot(query->match_vector, picture->projected, query->match_width) - query->chance_mean;
 }

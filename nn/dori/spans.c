@@ -155,8 +155,10 @@ gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inpu
   const float *attention = sv_tensor_read(run, output.attention, NULL);
   const float *inside = output.inside ? sv_tensor_read(run, output.inside, NULL) : NULL;
   const float *presence = output.presence ? sv_tensor_read(run, output.presence, NULL) : NULL;
-  if (!sv_run_check(run, error))
+  if (!sv_run_check(run, error) || !log_start || !log_end)
     return FALSE;
+  /* Presence is for a query that is as likely to occur as not, unlike those of training. */
+  float training_odds = logf(1 / dori->config.absent_share - 1);
   for (int i = 0; i < count; i++) {
     predictions[i] = (SvPrediction){
         .step_count = inputs[i].step_count,
@@ -164,7 +166,7 @@ gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inpu
         .log_end = copy_segment(log_end, output.steps, i, 1),
         .inside = copy_segment(inside, output.steps, i, 1),
         .attention = copy_segment(attention, output.words, i, SV_RELATION_COUNT),
-        .presence = presence ? presence[i] : CERTAIN_LOGIT,
+        .presence = presence ? presence[i] - training_odds : CERTAIN_LOGIT,
     };
     sv_prediction_decode(&predictions[i], &dori->config);
   }

@@ -62,7 +62,8 @@ static SvTensor *message(const Passing *passing, SvNodeType receiver, SvNodeType
   if (passing->nodes[sender].embedded) {
     sent = conditioned(passing, sender, relation);
     if (sender != SV_NODE_ACTIVITY)
-      sent = sv_reduce(run, sent, passing->nodes[sender].by_step, SV_SUM);
+      sent = sv_reduce(run, sent, passing->nodes[sender].by_step,
+                       passing->graph->bounded ? SV_MEAN : SV_SUM);
     sent = sv_linear(run, sent, map->second, SV_IDENTITY, NULL);
     if (receiver != SV_NODE_ACTIVITY)
       sent = sv_spread(run, sent, passing->nodes[receiver].by_step);
@@ -75,7 +76,8 @@ static SvTensor *updated(const Passing *passing, SvNodeType type) {
   SvTensor *first = message(passing, type, other_type(type, 1));
   SvTensor *both = sv_mul(run, first, message(passing, type, other_type(type, 2)));
   SvTensor *gate = sv_linear(run, both, passing->graph->updates[type], SV_IDENTITY, NULL);
-  return sv_apply(run, sv_mul(run, gate, passing->nodes[type].embedded), SV_RELU);
+  SvTensor *nodes = sv_apply(run, sv_mul(run, gate, passing->nodes[type].embedded), SV_RELU);
+  return passing->graph->bounded ? sv_apply(run, nodes, SV_TANH) : nodes;
 }
 
 static void begin(Passing *passing, SvNodeType type, SvTensor *const *language) {

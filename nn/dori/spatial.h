@@ -28,6 +28,8 @@ typedef struct {
   SvPairMap conditions[SV_NODE_TYPE_COUNT]; /* the paper's Phi: language, node */
   SvPairMap messages[SV_RELATION_COUNT];    /* the paper's Psi: receiver, sender */
   SvWeights *updates[SV_NODE_TYPE_COUNT];
+  /* Each round multiplies the nodes together, which a high learning rate makes explode. */
+  gboolean bounded;
 } SvSpatialGraph;
 
 void sv_spatial_graph_load(SvSpatialGraph *graph, SvStore *store, int width);

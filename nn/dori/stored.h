@@ -2,12 +2,17 @@
  * version and their settings in the metadata. */
 #pragma once
 
+#include "nn/dori/config.h"
 #include "nn/tensor/store.h"
 
-/* `kind` is what the file holds, and the subcommand of `svgraph train` that makes it. The settings
- * live as long as the store's file. */
-SvStore *sv_stored_open(SvDevice *device, const char *path, const char *kind, SvStoreMode mode,
-                        const char **settings, GError **error);
+/* Takes over the store, and loads the model's weights from it. */
+typedef gboolean (*SvStoredReader)(void *model, SvStore *store, const SvDoriConfig *settings,
+                                   GError **error);
+
+/* `kind` names the shipped file, which a path of NULL opens, and the subcommand of `svgraph train`
+ * that makes such files. */
+gboolean sv_stored_open(SvDevice *device, const char *path, const char *kind, SvStoredReader read,
+                        void *model, GError **error);
 
 gboolean sv_stored_save(SvStore *store, const char *path, const char *kind, const char *settings,
-                        SvStoredType type, GError **error);
+                        GError **error);

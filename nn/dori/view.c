@@ -121,12 +121,10 @@ SvDoriInput sv_view_input(const SvView *view, const SvQuery *query, const SvDori
   add_context(&channels);
   input.narration = sv_channels_add_speech(&channels);
   const SvProjection *projection = query->finder->projection;
-  if (projection) { /* INTERIM */
-    input.activity = sv_channels_add_pictures(&channels, projection->picture_width);
-    if (config->activity_width != projection->picture_width)
-      input.activity = NULL;
-    add_boxes(&channels, config->box_width, &input);
-  }
+  input.activity = sv_channels_add_pictures(&channels, projection->picture_width);
+  if (config->activity_width != projection->picture_width)
+    input.activity = NULL;
+  add_boxes(&channels, config->box_width, &input);
   input.word_weights = weigh_words(&channels);
   return input;
 }

@@ -1,6 +1,7 @@
 c_tests += [
   {'name': 'dori/finding', 'sources': files('stories.c')},
   {'name': 'dori/parity'},
+  {'name': 'dori/pictures', 'suite': 'slow', 'depends': [svgraph_command, svgraph_plugin]},
   {'name': 'dori/reading'},
   {'name': 'dori/training', 'sources': files('stories.c'), 'depends': svgraph_command},
 ]

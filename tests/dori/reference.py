@@ -66,7 +66,11 @@ class Dori(nn.Module):
         width, self.settings = settings.width, settings
         self.query = nn.GRU(settings.word_width, width // 2, bidirectional=True)
         self.head0, self.head1, self.head2 = (Head(settings) for _ in RELATIONS)
-        inputs = {"activity": settings.activity_width, "object": settings.box_width, "human": settings.box_width}
+        inputs = {
+            "activity": settings.activity_width,
+            "object": settings.box_width,
+            "human": settings.box_width,
+        }
         self.embed = nn.ModuleDict({name: nn.Linear(size, width) for name, size in inputs.items()})
         self.condition = nn.ModuleDict({name: nn.Linear(2 * width, width) for name in EDGES})
         self.message = nn.ModuleDict({name: nn.Linear(2 * width, width) for name in RELATIONS})
@@ -112,7 +116,9 @@ class Dori(nn.Module):
 
         def message(receiver: str, sender: str, relation: str) -> Tensor:
             sent = sum_by_step(conditioned(sender, relation), steps[sender])[steps[receiver]]
-            return torch.as_tensor(self.message[relation](torch.cat([conditioned(receiver, relation), sent], 1)))
+            return torch.as_tensor(
+                self.message[relation](torch.cat([conditioned(receiver, relation), sent], 1))
+            )
 
         # In the last round only the activity matters.
         for name in (list(EDGES) * settings.rounds)[:-2]:
@@ -125,9 +131,13 @@ class Dori(nn.Module):
         in_context = run_gru(self.query, [example.words for example in batch])
         lengths = [len(example.activity) for example in batch]
         language = torch.stack([self.read_query(e.words, in_context[i]) for i, e in enumerate(batch)])
-        activity = self.pass_messages(batch, language.repeat_interleave(torch.tensor(lengths), 0)).split(lengths)
+        activity = self.pass_messages(batch, language.repeat_interleave(torch.tensor(lengths), 0)).split(
+            lengths
+        )
         starts, ends, losses = [], [], []
-        for example, nodes, states in zip(batch, activity, run_gru(self.temporal, list(activity)), strict=True):
+        for example, nodes, states in zip(
+            batch, activity, run_gru(self.temporal, list(activity)), strict=True
+        ):
             starts.append(self.start(states)[:, 0].log_softmax(0))
             ends.append(self.end(states)[:, 0].log_softmax(0))
             first, last = (min(int(position), len(nodes) - 1) for position in example.span)
@@ -156,7 +166,9 @@ def named_as_in_c(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return renamed
 
 
-def draw_example(settings: Settings, words: int, boxes_by_step: list[int], span: tuple[float, float]) -> Example:
+def draw_example(
+    settings: Settings, words: int, boxes_by_step: list[int], span: tuple[float, float]
+) -> Example:
     steps, count = len(boxes_by_step), sum(boxes_by_step)
     return Example(
         torch.randn(words, settings.word_width),
@@ -182,7 +194,10 @@ def main() -> None:
         "language_attention=no": replace(small, language_attention=False),
         "spatial_loss=0": replace(small, spatial_loss=0),
     }
-    batch = [draw_example(small, 4, [3, 0, 4, 1, 2, 5, 2], (0.4, 3.7)), draw_example(small, 2, [2, 3, 1, 4], (2.2, 4))]
+    batch = [
+        draw_example(small, 4, [3, 0, 4, 1, 2, 5, 2], (0.4, 3.7)),
+        draw_example(small, 2, [2, 3, 1, 4], (2.2, 4)),
+    ]
     # Larger than at the start of training, so that the later rounds make a difference.
     weights = {name: 1.6 * value for name, value in Dori(replace(small, graph=False)).state_dict().items()}
     stored = {f"weights/{name}": value for name, value in named_as_in_c(weights).items()}

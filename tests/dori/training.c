@@ -183,14 +183,15 @@ static void test_unusable_heads(void) {
   g_assert_true(sv_safetensors_writer_save(writer, "foreign", NULL));
   sv_safetensors_writer_set_metadata(writer, "kind", "moments");
   sv_safetensors_writer_set_metadata(writer, "version", "2");
+  sv_safetensors_writer_set_metadata(writer, "settings", "");
   g_assert_true(sv_safetensors_writer_save(writer, "later", NULL));
-  static const char *const cases[][2] = {{"missing", "missing is missing"},
-                                         {"foreign", "foreign is not a moments model"},
+  static const char *const cases[][2] = {{"missing", "shipped"},
+                                         {"foreign", "foreign was not made by"},
                                          {"later", "later was made by a later release"},
                                          {"set.txt", "set.txt"}};
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(GError) error = NULL;
-    g_assert_null(sv_dori_open(sv_device_get("cpu", NULL), cases[i][0], SV_STORE_F32, &error));
+    g_assert_null(sv_dori_open(sv_device_get("cpu", NULL), cases[i][0], &error));
     g_assert_nonnull(strstr(error->message, cases[i][1]));
   }
 }

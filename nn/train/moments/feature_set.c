@@ -68,6 +68,9 @@ static char *boxes_path(const FeatureSet *set, const char *features) {
 static gboolean read_boxes(FeatureSet *set, const char *features, SvRun *run, SvDoriInput *input,
                            GError **error) {
   g_autofree char *path = boxes_path(set, features);
+  if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    return sv_fail(error, SV_ERROR_INPUT, "%s is missing; --boxes needs a file for each video",
+                   path);
   g_autoptr(GPtrArray) arrays = sv_arrays_read(path, error);
   input->boxes =
       arrays ? read_matrix(arrays, path, &set->box_width, &input->box_count, run, error) : NULL;

@@ -8,13 +8,12 @@
 #define CONTENT_WORD 0.55F /* the least rarity of one */
 
 /* The chances of each variation in a training draw. */
-#define ABSENT 0.25
 #define WHOLE_VIDEO 0.55
 #define MOMENT_ALONE 0.06
 #define WITHOUT_SPEECH 0.5 /* these two where there is both speech and a picture */
 #define WITHOUT_PICTURES 0.25
 #define WITHOUT_BOXES 0.25
-#define FOREIGN_PICTURES 0.2
+#define FOREIGN_PICTURES 0.15
 #define CHANNELS_ALONE 0.3 /* without a track's own vectors, which say little on new subjects */
 #define MAX_LOG_PACE 0.25
 
@@ -27,7 +26,7 @@ typedef struct {
 typedef struct {
   SvMomentSet base;
   SvFinder *finder;
-  GPtrArray *videos, *with_pictures;
+  GPtrArray *videos, *with_pictures, *with_boxes;
   GPtrArray *video_of, *query_of; /* for each example */
 } TimelineSet;
 
@@ -42,6 +41,7 @@ static void free_set(SvMomentSet *base) {
   TimelineSet *set = (TimelineSet *)base;
   g_ptr_array_unref(set->videos);
   g_ptr_array_unref(set->with_pictures);
+  g_ptr_array_unref(set->with_boxes);
   g_ptr_array_unref(set->video_of);
   g_ptr_array_unref(set->query_of);
   sv_finder_unref(set->finder);
@@ -63,7 +63,9 @@ static void describe(const SvMomentSet *base, SvDoriConfig *config) {
   const TimelineSet *set = (const TimelineSet *)base;
   config->word_width = sv_finder_width(set->finder);
   config->narration_width = config->matches ? vector_width(set, SV_TRACK_SPEECH) : 0;
-  config->activity_width = vector_width(set, SV_TRACK_PICTURE);
+  config->activity_width = config->picture_vectors && set->with_pictures->len
+                               ? set->finder->projection->picture_width
+                               : 0;
   config->box_width = vector_width(set, SV_TRACK_OBJECTS);
 }
 
@@ -131,6 +133,8 @@ static SvView draw_stretch(const Video *video, const SvAnnotation *annotation, d
   double length = MAX(longest, shortest), kind = g_rand_double(random);
   if (kind < MOMENT_ALONE)
     length = shortest;
+  else if (duration > longest)
+    length = shortest * pow(length / shortest, g_rand_double(random));
   else if (kind > MOMENT_ALONE + WHOLE_VIDEO)
     length = shortest * pow(length / shortest, sqrt(g_rand_double(random)));
   double earliest = MAX(0, moment.end - length), latest = MIN(moment.start, duration - length);
@@ -140,14 +144,17 @@ static SvView draw_stretch(const Video *video, const SvAnnotation *annotation, d
                   .count = MAX(1, (int)ceil(length / step))};
 }
 
+static const Video *any_of(const GPtrArray *videos, GRand *random) {
+  return videos->pdata[g_rand_int_range(random, 0, (int)videos->len)];
+}
+
 /* Real pictures often suit the subject all along, and cut where no moment ends. So narration is
  * also shown with another video's pictures: of a few places, the one that suits the query best. */
 static void borrow_pictures(const TimelineSet *set, const SvQuery *query, SvView *view,
                             GRand *random) {
   float best = -INFINITY;
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const Video *video =
-        set->with_pictures->pdata[g_rand_int_range(random, 0, (int)set->with_pictures->len)];
+    const Video *video = any_of(set->with_pictures, random);
     SvRecords pictures = sv_timeline_records(video->footage->timeline, SV_TRACK_PICTURE);
     const SvRecord *picture = pictures.items[g_rand_int_range(random, 0, pictures.count)];
     float match = sv_query_picture_match(query, sv_footage_get(video->footage, picture));
@@ -155,11 +162,13 @@ static void borrow_pictures(const TimelineSet *set, const SvQuery *query, SvView
     SvTime latest = pictures.items[pictures.count - 1]->end - length;
     if (match > best && latest >= 0) {
       best = match;
-      view->pictures = view->boxes = video->footage;
+      view->pictures = video->footage;
       SvTime before = (SvTime)(g_rand_double(random) * (double)length);
       view->visual_shift = CLAMP(picture->start - before, 0, latest) - view->start;
     }
   }
+  if (set->with_boxes->len && best > -INFINITY)
+    view->boxes = any_of(set->with_boxes, random)->footage;
 }
 
 static void draw_tracks(const TimelineSet *set, const Video *video, const SvQuery *query,
@@ -199,8 +208,9 @@ static void draw(SvMomentSet *base, const SvDori *head, SvRun *run, int example,
   SvView view = draw_stretch(video, annotation, config->step_seconds, random);
   SvSpan seconds = {sv_time_to_seconds(view.start),
                     sv_time_to_seconds(sv_view_time(&view, view.count))};
-  int absent =
-      config->presence && happens(random, ABSENT) ? absent_from(set, example, seconds, random) : -1;
+  int absent = config->presence && happens(random, config->absent_share)
+                   ? absent_from(set, example, seconds, random)
+                   : -1;
   const SvQuery *query = set->query_of->pdata[absent < 0 ? example : absent];
   if (config->matches)
     draw_tracks(set, video, query, &view, random);
@@ -243,6 +253,8 @@ static Video *add_video(TimelineSet *set, SvTimeline *timeline, SvRun *run, GErr
   g_ptr_array_add(set->videos, video);
   if (video->has_pictures)
     g_ptr_array_add(set->with_pictures, video);
+  if (sv_timeline_records(timeline, SV_TRACK_OBJECTS).count)
+    g_ptr_array_add(set->with_boxes, video);
   return sv_footage_refresh(video->footage, run, error) ? video : NULL;
 }
 
@@ -299,6 +311,7 @@ SvMomentSet *sv_timeline_set_new(GArray *examples, SvFinder *finder, SvRun *run,
       .finder = sv_finder_ref(finder),
       .videos = g_ptr_array_new_with_free_func(free_video),
       .with_pictures = g_ptr_array_new(),
+      .with_boxes = g_ptr_array_new(),
       .video_of = g_ptr_array_new(),
       .query_of = g_ptr_array_new_with_free_func((GDestroyNotify)sv_query_free),
   };
