@@ -3,12 +3,15 @@
 #include "nn/train/moments/trainer.h"
 
 static SvMomentSources sources;
+static char *start_from;
 static char **validation, **settings;
 
 static const GOptionEntry entries[] = {
     SV_VALIDATION_ENTRY(validation),
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
      "Change settings of the preset, such as rounds=2,humans=no", "NAME=VALUE"},
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &start_from, "Start from the weights of this head",
+     "FILE"},
     SV_MOMENT_SOURCE_ENTRIES(sources),
     {NULL},
 };
@@ -33,6 +36,10 @@ static gboolean train(const SvOptions *options, GError **error) {
   config.epochs = recipe.epochs;
   config.batch_size = recipe.batch_size;
 
+  g_autoptr(SvDori) earlier = start_from ? sv_dori_open(training.device, start_from, error) : NULL;
+  if (start_from && !earlier)
+    return FALSE;
+
   g_auto(SvExampleList) list;
   sv_example_list_init(&list, &sources, options);
   int count = sv_example_list_add_training(&list, validation, error);
@@ -41,8 +48,13 @@ static gboolean train(const SvOptions *options, GError **error) {
   if (!set)
     return FALSE;
   set->describe(set, &config);
+  if (earlier && !config.feature_files) { /* keep the tracks that these videos lack */
+    config.narration_width = earlier->config.narration_width;
+    config.activity_width = earlier->config.activity_width;
+    config.box_width = earlier->config.box_width;
+  }
   g_autoptr(SvDori) head = sv_dori_new(training.device, &config, recipe.seed, error);
-  if (!head)
+  if (!head || (earlier && !sv_dori_copy_weights(head, earlier, error)))
     return FALSE;
   sv_note("training %" G_GINT64_FORMAT " parameters on %d queries; %d more validate",
           sv_dori_parameter_count(head), count, (int)list.examples->len - count);

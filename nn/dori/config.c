@@ -56,7 +56,7 @@ static const Setting known[] = {
 /* The paper's, as its authors' code has them. Other presets state their differences. */
 static const char base[] =
     "width=512,rounds=3,graph=yes,node_types=yes,humans=yes,objects=yes,language_attention=yes,"
-    "spatial_loss=1,picture_vectors=yes,typical_steps=28,absent_share=0.25,dropout=0.5,step_"
+    "spatial_loss=1,picture_vectors=yes,typical_steps=16,absent_share=0.25,dropout=0.5,step_"
     "seconds=2,epochs=20,batch_"
     "size=5,rate=1e-4,"
     "bias_rate_factor=2,weight_decay=1e-5,clip_norm=5,rate_period=6,rate_factor=0.01";

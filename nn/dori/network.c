@@ -84,6 +84,22 @@ SvDori *sv_dori_open(SvDevice *device, const char *path, GError **error) {
                                                                       : NULL;
 }
 
+gboolean sv_dori_copy_weights(SvDori *dori, const SvDori *stored, GError **error) {
+  const SvSafetensors *file = sv_store_file(stored->store);
+  for (int i = 0; i < sv_store_parameter_count(dori->store); i++) {
+    const char *name;
+    SvTensor *parameter = sv_store_parameter(dori->store, i, &name);
+    const SvStoredTensor *tensor = sv_safetensors_find(file, name);
+    g_autofree float *values = tensor ? sv_stored_tensor_to_floats(tensor) : NULL;
+    if (!values || tensor->count != (gsize)parameter->rows * parameter->cols)
+      return sv_fail(error, SV_ERROR_MODEL,
+                     "%s has no %s of the right size; use the settings that it was trained with",
+                     sv_safetensors_path(file), name);
+    sv_store_assign(dori->store, parameter, values);
+  }
+  return TRUE;
+}
+
 gboolean sv_dori_save(const SvDori *dori, const char *path, GError **error) {
   g_autofree char *settings = sv_dori_config_to_string(&dori->config);
   return sv_stored_save(dori->store, path, KIND, settings, error);

@@ -84,6 +84,12 @@ static void test_learns(void) {
                                          "learnt", "--bypass-messages", "set.txt", NULL),
                              "R@0.7"),
                     <, 50);
+  assert_succeeds(sv_test_run("svgraph", TRAIN, "--from", "learnt", "--set", "rate=0", "--epochs",
+                              "1", "-o", "tuned", "set.txt", NULL));
+  g_assert_cmpfloat(score_in(sv_test_run("svgraph", "eval", "moments", FEATURES, "--model", "tuned",
+                                         "set.txt", NULL),
+                             "R@0.7"),
+                    >, 90);
   g_autoptr(GError) error = NULL;
   g_assert_null(sv_finder_new("learnt", &(SvEncoderOptions){.device = "cpu"}, &error));
   g_assert_nonnull(strstr(error->message, "feature files"));
