@@ -60,9 +60,8 @@ def main() -> None:
     for name, peer in peers(given.models).items():
         theirs = 1000 * min(timeit.repeat(peer, number=1, repeat=12))
         share = (2 * MULTIPLIES[name] / per_millisecond).sum() / ours[name]
-        print(
-            f"{name:8}{ours[name]:7.1f} ms, peer {theirs:7.1f} ms: {theirs / ours[name]:.2f}x, {share:.0%} of peak"
-        )
+        print(f"{name:8}{ours[name]:7.1f} ms, {share:.0%} of peak", end="; ")
+        print(f"peer {theirs:7.1f} ms: {theirs / ours[name]:.2f}x")
 
 
 if __name__ == "__main__":

@@ -68,7 +68,8 @@ def main() -> None:
     for name, cost in best.items():
         print(
             f"{name:27}{cost.seconds:6.1f} s {total / cost.seconds:5.1f}x real time"
-            f" {best['peer'].seconds / cost.seconds:5.2f}x the peer {cost.cores:4.1f} cores {cost.megabytes:5.0f} MB"
+            f" {best['peer'].seconds / cost.seconds:5.2f}x the peer"
+            f" {cost.cores:4.1f} cores {cost.megabytes:5.0f} MB"
         )
 
 
