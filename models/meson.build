@@ -1,5 +1,4 @@
+shipped_heads = []
 foreach head : ['graph.safetensors', 'moments.safetensors', 'pictures.safetensors']
-  if fs.exists(head)
-    fs.copyfile(head, install: true, install_dir: data_dir / 'models')
-  endif
+  shipped_heads += fs.copyfile(head, install: true, install_dir: data_dir / 'models')
 endforeach

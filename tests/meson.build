@@ -34,7 +34,7 @@ foreach entry : c_tests
     dependencies: [nn_dep, entry.get('dependencies', [])])
   test(entry['name'], program,
     args: '--tap', protocol: 'tap', env: test_env, timeout: 600,
-    depends: entry.get('depends', []), suite: entry.get('suite', []))
+    depends: [shipped_heads, entry.get('depends', [])], suite: entry.get('suite', []))
 endforeach
 
 test('layers', find_program('python3'), args: files('support/test_layers.py'))

@@ -16,8 +16,6 @@ nn_sources += files(
   'speech_channels.c',
   'spoken.c',
   'stored.c',
-  'terms.c',
   'view.c',
   'windows.c',
 )
-nn_private_deps += cc.find_library('stemmer', has_headers: 'libstemmer.h')

@@ -1,6 +1,6 @@
 #include "nn/dori/prepared.h"
 
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "nn/dori/spoken.h"
 
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "nn/search/first_pass.h"
 
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 
 #include <math.h>
 

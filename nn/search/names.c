@@ -1,6 +1,6 @@
 #include "nn/search/names.h"
 
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 #include "nn/search/summary.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "nn/search/summary.h"
 
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 #include "nn/timeline/partfile.h"
 #include "nn/timeline/variant.h"
 

@@ -1,6 +1,6 @@
 #include "nn/svgraph/english.h"
 
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 
 static gboolean is_edge_mark(gunichar c) {
   return !g_unichar_isalnum(c) && !g_unichar_ismark(c) && c != '%' && c != '$' && c != 0xb0 &&

@@ -1,4 +1,4 @@
-#include "nn/dori/terms.h"
+#include "nn/encoders/text/terms.h"
 
 #include <libstemmer.h>
 #include <string.h>
