@@ -3,6 +3,4 @@ subdir('text')
 subdir('speech')
 subdir('vision')
 subdir('clip')
-if fs.exists('identity.c')
-  nn_sources += files('identity.c')
-endif
+nn_sources += files('identity.c')

@@ -136,16 +136,6 @@ static void take_transcript(Stretch *stretch, Span span, const SvTranscript *tra
     queue_if_missed(stretch, span, &words[count - 1], NULL);
 }
 
-/* The short context makes Whisper a little less sure, which matters where it is unsure anyway. */
-static gboolean settle_doubt(const SvListener *listener, SvRun *run, const SvAudioWindow *window,
-                             SvTranscript *transcript, GError **error) {
-  SvDecodeOptions thorough = listener->decoding;
-  if (thorough.whole_context || listener->hurried || !sv_transcript_is_uncertain(transcript))
-    return TRUE;
-  thorough.whole_context = TRUE;
-  return sv_whisper_decode(listener->whisper, run, window, 1, &thorough, transcript, error);
-}
-
 static gboolean decode_spans(Stretch *stretch, SvRun *run, GError **error) {
   SvListener *listener = stretch->listener;
   g_autofree SvTranscript *transcripts = g_new(SvTranscript, SV_BATCH_WINDOWS);
@@ -161,9 +151,6 @@ static gboolean decode_spans(Stretch *stretch, SvRun *run, GError **error) {
       return FALSE;
     for (int i = 0; i < count; i++) {
       Span span = g_array_index(stretch->spans, Span, done++);
-      if (span.hearing == FIRST &&
-          !settle_doubt(listener, run, &windows[i], &transcripts[i], error))
-        return FALSE;
       take_transcript(stretch, span, &transcripts[i]);
     }
   }

@@ -10,7 +10,6 @@
 typedef struct {
   const SvWhisper *whisper;
   SvDecodeOptions decoding;
-  gboolean hurried;                  /* never falls back on the whole context */
   gint64 words_in[SV_MAX_LANGUAGES]; /* how many have been heard */
 } SvListener;
 

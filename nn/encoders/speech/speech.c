@@ -45,10 +45,8 @@ static gboolean detects_language(const SvEncoderOptions *options) {
 
 char *sv_speech_identity(const SvEncoderOptions *options) {
   g_autofree char *model = sv_encoder_identity(model_name(options), options, VERSION);
-  return g_strdup_printf("%s %s%s%s%s", model,
-                         detects_language(options) ? "auto" : options->language,
-                         options->keep_language ? "" : " to en",
-                         options->exhaustive ? " whole" : "", options->live ? " live" : "");
+  return g_strdup_printf("%s %s%s%s", model, detects_language(options) ? "auto" : options->language,
+                         options->keep_language ? "" : " to en", options->live ? " live" : "");
 }
 
 static const SvSpeechFrame *frame_at(const SvSpeech *speech, int place) {
@@ -211,8 +209,7 @@ SvSpeech *sv_speech_new(const SvEncoderOptions *options, GError **error) {
                                        .live = options->live};
   speech->settings = settings;
   speech->listener.decoding =
-      (SvDecodeOptions){language, detect, !options->keep_language, options->exhaustive};
-  speech->listener.hurried = options->live;
+      (SvDecodeOptions){language, detect, !options->keep_language, !options->live};
   speech->mel = sv_mel_new(SV_SPEECH_BANDS, add_frame, speech);
   speech->frames = g_array_new(FALSE, FALSE, sizeof(SvSpeechFrame));
   speech->words = new_words();

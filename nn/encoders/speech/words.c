@@ -86,12 +86,6 @@ gboolean sv_transcript_is_ambiguous(const SvTranscript *transcript,
          mean.focus < CLEAR_FOCUS;
 }
 
-gboolean sv_transcript_is_uncertain(const SvTranscript *transcript) {
-  SvToken mean = mean_of(transcript->tokens, transcript->count);
-  return transcript->no_speech > SV_DOUBT && mean.log_probability < LIKELY &&
-         mean.focus >= SV_LEAST_FOCUS;
-}
-
 static void add_segment(const Reader *reader, int first, int last) {
   if (is_invented(reader->transcript, first, last))
     return;

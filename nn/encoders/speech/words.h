@@ -16,9 +16,6 @@ GArray *sv_heard_words_new(void);
  * over, and then attends to all of them. */
 gboolean sv_transcript_is_ambiguous(const SvTranscript *transcript, const SvVocabulary *vocabulary);
 
-/* Whether the text follows the audio, yet Whisper doubts both the text and that anybody speaks. */
-gboolean sv_transcript_is_uncertain(const SvTranscript *transcript);
-
 /* Appends words whose frames count from `offset` at the window's first. */
 void sv_transcript_words(const SvTranscript *transcript, const SvVocabulary *vocabulary, int offset,
                          GArray *words);
