@@ -9,7 +9,6 @@
 
 #include "cli/common/console.h"
 
-#define LARGEST_HEAP_BLOCK (1 << 20)
 #define PLUGIN_FILE "libgstsvgraph.so"
 #define RECORD_MESSAGE "record"
 /* After a demuxer's error, what it had read is worth this wait without any progress. */
@@ -24,8 +23,8 @@ static char *installed_plugin_path(void) {
 }
 
 static GError *start_gstreamer(void) {
-  /* Left to itself, glibc raises this limit and then keeps every decoder thread's freed frames. */
-  mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+  /* With a heap for each decoder thread, glibc keeps some 200 MB of freed frames. */
+  mallopt(M_ARENA_MAX, 1);
   GError *error = NULL;
   if (!gst_init_check(NULL, NULL, &error))
     return error;
