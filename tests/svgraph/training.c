@@ -141,7 +141,7 @@ static void test_from_labels(void) {
   g_autofree char *head = sv_test_scratch_path("fresh.safetensors");
   g_auto(SvTestOutcome) trained =
       sv_test_run("svgraph", "train", "graph", "--treebank", trees, "--marked", marks, "--set",
-                  TINY ",lexicon=64,tagger-width=8,rate=0.02,dropout=0", "--epochs", "150", "-o",
+                  TINY ",lexicon=64,tagger-width=24,rate=0.01,dropout=0", "--epochs", "150", "-o",
                   head, set, NULL);
   assert_runs(trained);
   g_autoptr(SvGraphHead) fresh = sv_graph_head_open(sv_device_get("cpu", NULL), head, NULL);
