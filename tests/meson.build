@@ -3,10 +3,13 @@ test_env = environment({
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-criticals',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
-  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst-plugin',
   'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
+# GStreamer's plugin scanner cannot load an instrumented plugin; the tests and the command load it themselves.
+if get_option('b_sanitize') == 'none'
+  test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'gst-plugin')
+endif
 
 # Each folder adds {'name': 'folder/file', 'sources': [], 'dependencies': [], 'depends': [], 'suite': []};
 # only the name is required. The suite "slow" is left out of the run under sanitizers.
