@@ -1,5 +1,6 @@
 #include "nn/train/graph/metrics.h"
 
+#include "nn/dori/spans.h"
 #include "nn/svgraph/embedding.h"
 #include "nn/svgraph/vector.h"
 
@@ -71,8 +72,7 @@ static void score_steps(const SvVideo *video, const SvGraph *graph, Mean *f1) {
 }
 
 static double overlap(const SvTrueMoment *moment, SvTime start, SvTime end) {
-  return (double)MAX(MIN(moment->end, end) - MAX(moment->start, start), 0) /
-         MAX(MAX(moment->end, end) - MIN(moment->start, start), 1);
+  return sv_span_iou((SvSpan){moment->start, moment->end}, (SvSpan){start, end});
 }
 
 static void score_sections(const SvTruth *truth, const SvGraph *graph, Mean *ours, Mean *equal) {
