@@ -3,6 +3,8 @@ test_env = environment({
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-criticals',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  # GCC 12's leak checker guesses the bounds of plugins' thread-local storage, and can crash on a bad guess.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
   'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
