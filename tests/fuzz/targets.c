@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include "nn/encoders/clip/bpe.h"
 #include "nn/encoders/speech/vocabulary.h"
 #include "nn/encoders/text/wordpiece.h"
 #include "nn/tensor/safetensors.h"
@@ -152,6 +153,22 @@ static void fuzz_wordpiece(GBytes *vocabulary, GBytes *words) {
   }
 }
 
+/* The merges are also the text, so that they apply to it. */
+static void fuzz_bpe(const char *folder, GBytes *merges) {
+  enum { SIZE = 64, LIMIT = 77 };
+  g_free(write_input("merges.txt", merges));
+  GError *error = NULL;
+  g_autoptr(SvBpe) tokenizer = sv_bpe_load(folder, SIZE, &error);
+  check_outcome(tokenizer != NULL, &error);
+  if (!tokenizer || g_bytes_get_size(merges) == 0)
+    return;
+  g_autofree char *text = g_strndup(g_bytes_get_data(merges, NULL), g_bytes_get_size(merges));
+  g_autoptr(GArray) ids = sv_bpe_encode(tokenizer, text, LIMIT);
+  g_assert_true(ids->len >= 2 && ids->len <= LIMIT);
+  for (guint i = 0; i < ids->len; i++)
+    g_assert_true(g_array_index(ids, int, i) >= 0 && g_array_index(ids, int, i) < SIZE);
+}
+
 static void fuzz_tokenizers(GBytes *input) {
   g_autoptr(GBytes) second = NULL;
   g_autoptr(GBytes) first = split_input(input, &second);
@@ -163,6 +180,7 @@ static void fuzz_tokenizers(GBytes *input) {
   GError *error = NULL;
   check_outcome(sv_vocabulary_load(&vocabulary, folder, &error), &error);
   sv_vocabulary_clear(&vocabulary);
+  fuzz_bpe(folder, first);
 }
 
 static void fuzz_features(GBytes *input) {
