@@ -126,8 +126,9 @@ static SvTensor *tensor_in_role(Trainer *trainer, int index, int role, char **na
 /* What must be the same for a resumed run to be the same run. */
 static char *fingerprint(const Trainer *trainer) {
   g_autofree char *recipe = g_base64_encode((const guchar *)trainer->recipe, sizeof(SvRecipe));
-  return g_strdup_printf("%d %d %s", trainer->task->example_count,
-                         sv_store_parameter_count(trainer->task->store), recipe);
+  const SvTrainTask *task = trainer->task;
+  return g_strdup_printf("%d %d %s%s", task->example_count, sv_store_parameter_count(task->store),
+                         recipe, task->identity ? task->identity : "");
 }
 
 static gboolean save_checkpoint(Trainer *trainer, GError **error) {

@@ -49,6 +49,7 @@ typedef struct {
   /* Higher is better. The run has no tape. May be NULL: then the last epoch is the best. */
   double (*validate)(SvRun *run, void *data);
   void *data;
+  const char *identity; /* what else a checkpoint must share to be resumed; may be NULL */
 } SvTrainTask;
 
 typedef struct {

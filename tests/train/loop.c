@@ -15,6 +15,8 @@ static const SvRecipe adam = {.schedule = SV_SCHEDULE_COSINE,
                               .batch_size = 8,
                               .shards = 3};
 
+static const char *identity;
+
 typedef struct {
   SvWeights *layer;
   GCancellable *cancellable;
@@ -46,7 +48,7 @@ static gboolean train(const SvRecipe *recipe, int threads, const char *checkpoin
   g_autoptr(SvRun) run = sv_run_new(device, NULL);
   Problem problem = {sv_store_linear(store, 1, INPUTS, TRUE, "layer"), cancellable,
                      stop_after_epoch};
-  SvTrainTask task = {store, EXAMPLES, loss, NULL, &problem};
+  SvTrainTask task = {store, EXAMPLES, loss, NULL, &problem, identity};
   gboolean done = sv_train(
       &task, recipe,
       &(SvTrainOptions){device, threads, cancellable, checkpoint, on_progress, &problem}, error);
@@ -75,6 +77,9 @@ static void test_resumes_exactly_on_any_threads(void) {
   g_assert_true(train(&recipe, 2, checkpoint, 0, resumed, NULL));
   sv_test_assert_close("resumed", resumed, straight, INPUTS, 0);
 
+  identity = "other data";
+  g_assert_false(train(&recipe, 2, checkpoint, 0, resumed, NULL));
+  identity = NULL;
   recipe.seed++;
   g_assert_false(train(&recipe, 2, checkpoint, 0, resumed, &error));
   g_assert_error(error, SV_ERROR, SV_ERROR_INPUT);
