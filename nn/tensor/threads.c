@@ -7,11 +7,23 @@
 /* Operations follow each other within microseconds, which is less than waking a thread takes. */
 #define SPIN_MICROSECONDS 60
 
+#define MAX_SHARES 64
+#define CACHE_LINE 64
+
+/* A thread starts on its own run of indices, and so finds in its cache the rows that it wrote in
+ * the operation before. Then it helps with the others. */
+typedef struct {
+  _Alignas(CACHE_LINE) atomic_int next;
+  int end;
+} Share;
+
 typedef struct Job {
+  Share *shares;
+  int share_count;
   SvWork work;
   void *data;
-  int count;
-  atomic_int next, helpers;
+  atomic_bool all_begun;
+  atomic_int helpers;
   int free_seats;
   struct Job *following;
 } Job;
@@ -25,9 +37,13 @@ static atomic_int posted_count;
 
 static _Thread_local gboolean working;
 
-static void work_through(Job *job) {
-  for (int index; (index = atomic_fetch_add(&job->next, 1)) < job->count;)
-    job->work(index, job->data);
+static void work_through(Job *job, int seat) {
+  for (int i = 0; i < job->share_count; i++) {
+    Share *share = &job->shares[(seat + i) % job->share_count];
+    for (int index; (index = atomic_fetch_add(&share->next, 1)) < share->end;)
+      job->work(index, job->data);
+  }
+  job->all_begun = TRUE;
 }
 
 static void spin_while_equal(atomic_int *value, int unchanged) {
@@ -38,7 +54,7 @@ static void spin_while_equal(atomic_int *value, int unchanged) {
 
 static Job *open_job(void) {
   Job *job = jobs;
-  while (job && (job->free_seats == 0 || atomic_load(&job->next) >= job->count))
+  while (job && (job->free_seats == 0 || job->all_begun))
     job = job->following;
   return job;
 }
@@ -62,10 +78,10 @@ static void *worker_main(void *unused) {
   pthread_mutex_lock(&lock);
   for (;;) {
     Job *job = wait_for_job();
-    job->free_seats--;
+    int seat = job->free_seats--;
     atomic_fetch_add(&job->helpers, 1);
     pthread_mutex_unlock(&lock);
-    work_through(job);
+    work_through(job, seat);
     pthread_mutex_lock(&lock);
     atomic_fetch_sub(&job->helpers, 1);
     pthread_cond_broadcast(&helper_left);
@@ -110,22 +126,29 @@ static int core_count(void) {
   return atomic_load(&count);
 }
 
-void sv_parallel(int threads, int count, SvWork work, void *data) {
-  Job job = {.work = work, .data = data, .count = count};
-  if (working) {
-    work_through(&job);
-    return;
+static void share_out(int seats, int count, SvWork work, void *data) {
+  Share shares[MAX_SHARES];
+  Job job = {shares, MIN(seats, MAX_SHARES), work, data, .free_seats = seats - 1};
+  for (gint64 i = 0; i < job.share_count; i++) {
+    atomic_init(&shares[i].next, (int)(count * i / job.share_count));
+    shares[i].end = (int)(count * (i + 1) / job.share_count);
   }
+  post(&job);
+  work_through(&job, 0);
+  withdraw(&job);
+}
+
+void sv_parallel(int threads, int count, SvWork work, void *data) {
+  gboolean nested = working;
   int host_threads = omp_get_max_threads();
+  int seats = MIN(count, threads > 0 ? MIN(threads, core_count()) : core_count());
   omp_set_num_threads(1);
   working = TRUE;
-  job.free_seats = MIN(count, threads > 0 ? MIN(threads, core_count()) : core_count()) - 1;
-  gboolean shared = job.free_seats > 0;
-  if (shared)
-    post(&job);
-  work_through(&job);
-  if (shared)
-    withdraw(&job);
-  working = FALSE;
+  if (seats > 1 && !nested)
+    share_out(seats, count, work, data);
+  else
+    for (int index = 0; index < count; index++)
+      work(index, data);
+  working = nested;
   omp_set_num_threads(host_threads);
 }

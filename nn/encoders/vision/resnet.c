@@ -54,14 +54,25 @@ static SvWindow window_over(SvFeatureMap map, int side, int stride) {
   return (SvWindow){1, map.height, map.width, side, side, stride, stride, side / 2, side / 2};
 }
 
+/* The pixels that a window of one pixel visits. */
+static SvTensor *thin_out(SvRun *run, SvTensor *pixels, const SvWindow *window) {
+  int height = sv_window_out_height(window), width = sv_window_out_width(window);
+  int *rows = sv_run_scratch_new(run, int, height *width);
+  for (int y = 0; y < height; y++)
+    for (int x = 0; x < width; x++)
+      rows[y * width + x] = y * window->stride_height * window->width + x * window->stride_width;
+  return sv_gather(run, pixels, rows, height * width);
+}
+
 static SvFeatureMap convolve(SvRun *run, SvFeatureMap map, const SvConvLayer *layer,
                              SvFunction activation) {
   SvWindow window = window_over(map, layer->side, layer->stride);
   /* As a linear layer, each pixel is quantised with its own scale. */
-  gboolean pointwise = layer->side == 1 && layer->stride == 1;
-  SvTensor *pixels = pointwise
-                         ? sv_linear(run, map.pixels, layer->weights, activation, NULL)
-                         : sv_conv(run, map.pixels, layer->weights, &window, activation, NULL);
+  SvTensor *pixels =
+      layer->side > 1
+          ? sv_conv(run, map.pixels, layer->weights, &window, activation, NULL)
+          : sv_linear(run, layer->stride > 1 ? thin_out(run, map.pixels, &window) : map.pixels,
+                      layer->weights, activation, NULL);
   return (SvFeatureMap){pixels, sv_window_out_height(&window), sv_window_out_width(&window)};
 }
 
