@@ -1,5 +1,5 @@
 project('gst-svgraph', 'c', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
@@ -18,6 +18,9 @@ add_project_arguments(
 
 root_include = include_directories('.')
 data_dir = get_option('prefix') / get_option('datadir') / 'svgraph'
+lib_dir = get_option('prefix') / get_option('libdir')
+# The loader knows the system's folder. It knows /usr/local's only after ldconfig, and no other.
+library_rpath = get_option('prefix') == '/usr' ? '' : lib_dir
 
 gio_dep = dependency('gio-2.0', version: '>= 2.74', include_type: 'system')
 json_dep = dependency('json-glib-1.0', include_type: 'system')

@@ -21,5 +21,6 @@ endforeach
 
 library_leaks = files('../tests/cli/library_leaks.c')
 
-svgraph_command = executable('svgraph', cli_sources, library_leaks, dependencies: cli_deps, install: true)
+svgraph_command = executable('svgraph', cli_sources, library_leaks, dependencies: cli_deps,
+  install: true, install_rpath: library_rpath)
 subdir('help')

@@ -58,5 +58,15 @@ svgraph_plugin = shared_library('gstsvgraph', 'plugin.c',
   dependencies: plugin_parts_dep,
   gnu_symbol_visibility: 'hidden',
   install: true,
-  install_dir: get_option('libdir') / 'gstreamer-1.0',
-  install_rpath: '$ORIGIN/..')
+  install_dir: lib_dir / 'gstreamer-1.0',
+  install_rpath: library_rpath)
+
+# GStreamer searches its own folder and ~/.local/share, so a link there lets applications find the plugin.
+searched_dir = get_option('prefix') / get_option('datadir') / 'gstreamer-1.0' / 'plugins'
+if get_option('prefix') == '/usr/local'
+  searched_dir = gst_dep.get_variable('pluginsdir')
+endif
+if gst_dep.get_variable('pluginsdir') != lib_dir / 'gstreamer-1.0'
+  install_symlink('libgstsvgraph.so', install_dir: searched_dir,
+    pointing_to: lib_dir / 'gstreamer-1.0' / 'libgstsvgraph.so')
+endif

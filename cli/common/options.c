@@ -49,7 +49,7 @@ static const struct {
       "Use only these, joined by commas: speech, picture, objects, sound", "LIST"}},
     {SV_OPTIONS_SPEECH,
      {"subtitles", 0, 0, G_OPTION_ARG_FILENAME, &given.subtitles,
-      "Read the narration from this file", "FILE"}},
+      "Read the narration from this file; none listens instead", "FILE"}},
     {SV_OPTIONS_SPEECH,
      {"subtitle-encoding", 0, 0, G_OPTION_ARG_STRING, &given.subtitle_encoding,
       "The subtitles' character set, such as CP1251 (detected)", "NAME"}},
