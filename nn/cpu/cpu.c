@@ -21,6 +21,27 @@ void *sv_cpu_allocate(gsize size) {
   return memory;
 }
 
+static void *allocate(SvDevice *device, gsize size) {
+  return sv_cpu_allocate(size);
+}
+
+static void release(SvDevice *device, void *memory) {
+  free(memory);
+}
+
+static gboolean copy(SvDevice *device, void *to, const void *from, gsize size) {
+  memmove(to, from, size);
+  return TRUE;
+}
+
+static void *pack(SvDevice *device, const float *matrix, int out, int in) {
+  return sv_cpu_pack(matrix, out, in);
+}
+
+static void free_packed(SvDevice *device, void *packed) {
+  sv_cpu_free_packed(packed);
+}
+
 static void transfer(SvRun *run, void *to, const void *from, gsize size) {
   if (to != from)
     memmove(to, from, size);
@@ -78,18 +99,32 @@ void sv_cpu_for_rows(SvRun *run, int rows, gsize values_per_row,
     sv_run_parallel(run, sv_divide_up(rows, job.rows_per_piece), work_on_piece, &job);
 }
 
+static void gru(SvRun *run, const SvGruArgs directions[2]) {
+  for (int i = 0; i < 2; i++)
+    sv_cpu_gru(run, &directions[i]);
+}
+
+static void gru_grad(SvRun *run, const SvGruArgs directions[2], const SvGruGradients gradients[2]) {
+  for (int i = 0; i < 2; i++)
+    sv_cpu_gru_grad(run, &directions[i], gradients[i].dy, gradients[i].dgates,
+                    gradients[i].drecurrent);
+}
+
 static void attention(SvRun *run, const SvAttentionArgs *args) {
   (args->caches ? sv_cpu_attention_cached : sv_cpu_attention)(run, args);
 }
 
 const SvBackend sv_cpu_backend = {
     .host_visible = TRUE,
-    .allocate = sv_cpu_allocate,
-    .release = free,
-    .transfer = transfer,
+    .allocate = allocate,
+    .release = release,
+    .copy = copy,
+    .pack = pack,
+    .free_packed = free_packed,
+    .upload = transfer,
+    .download = transfer,
+    .move = transfer,
     .clear = clear,
-    .pack = sv_cpu_pack,
-    .free_packed = sv_cpu_free_packed,
     .linear = sv_cpu_linear,
     .matmul = sv_cpu_matmul,
     .scale = sv_cpu_scale,
@@ -97,6 +132,7 @@ const SvBackend sv_cpu_backend = {
     .apply = sv_cpu_apply,
     .apply_grad = sv_cpu_apply_grad,
     .update = sv_cpu_update,
+    .draw_mask = sv_cpu_draw_mask,
     .gather = sv_cpu_gather,
     .scatter = sv_cpu_scatter,
     .segment_sum = sv_cpu_segment_sum,
@@ -109,8 +145,8 @@ const SvBackend sv_cpu_backend = {
     .max_pool = sv_cpu_max_pool,
     .depthwise = sv_cpu_depthwise,
     .depthwise_grad = sv_cpu_depthwise_grad,
-    .gru = sv_cpu_gru,
-    .gru_grad = sv_cpu_gru_grad,
+    .gru = gru,
+    .gru_grad = gru_grad,
     .attention = attention,
     .key_cache_size = sv_cpu_key_cache_size,
     .key_cache_append = sv_cpu_key_cache_append,

@@ -225,3 +225,14 @@ SV_VECTORISED static void update_values(int first, int end, const void *data) {
 void sv_cpu_update(SvRun *run, const SvUpdateArgs *args) {
   sv_cpu_for_rows(run, (int)args->count, 1, update_values, args);
 }
+
+SV_VECTORISED void sv_cpu_draw_mask(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshold,
+                                    float kept) {
+  gsize count = (gsize)mask.rows * mask.cols;
+#pragma omp simd
+  for (gsize i = 0; i < count; i++) {
+    guint32 hash;
+    SV_DROPOUT_HASH(hash, i, seed);
+    mask.data[i] = hash < threshold ? 0 : kept;
+  }
+}

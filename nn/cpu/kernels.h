@@ -36,6 +36,7 @@ void sv_cpu_apply(SvRun *run, SvMatrix out, SvMatrix x, SvFunction function);
 void sv_cpu_apply_grad(SvRun *run, SvMatrix dx, SvMatrix dy, SvMatrix x, SvMatrix y,
                        SvFunction function, SvWrite write);
 void sv_cpu_update(SvRun *run, const SvUpdateArgs *args);
+void sv_cpu_draw_mask(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshold, float kept);
 
 void sv_cpu_gather(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
 void sv_cpu_scatter(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);

@@ -29,13 +29,13 @@ SvTensor *sv_bigru_forward(const SvBiGru *gru, SvRun *run, SvTensor *x, SvSegmen
   for (int layer = 0; layer < gru->shape.layers; layer++) {
     if (layer > 0)
       x = sv_dropout(run, x, gru->shape.dropout);
-    SvTensor *states[2];
-    for (int reverse = 0; reverse < 2; reverse++) {
-      SvTensor *gates = sv_linear(run, x, gru->directions[layer][reverse].input, SV_IDENTITY, NULL);
-      states[reverse] = sv_gru(run, gates, gru->directions[layer][reverse].recurrent,
-                               gru->directions[layer][reverse].recurrent_bias, segments, reverse);
-    }
-    x = sv_run_keep(run, mark, sv_join_cols(run, states, 2));
+    SvGruDirection directions[2];
+    for (int reverse = 0; reverse < 2; reverse++)
+      directions[reverse] = (SvGruDirection){
+          sv_linear(run, x, gru->directions[layer][reverse].input, SV_IDENTITY, NULL),
+          gru->directions[layer][reverse].recurrent,
+          gru->directions[layer][reverse].recurrent_bias};
+    x = sv_run_keep(run, mark, sv_gru(run, directions, segments));
   }
   return x;
 }

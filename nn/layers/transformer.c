@@ -132,7 +132,7 @@ typedef struct {
   const SvSequences *memory;     /* for whole sequences */
   SvTensor *placed_memory;       /* the memory plus its positions */
   SvDecoderState *const *states; /* for decoding */
-  const SvAttentionWatcher *watcher;
+  SvAttentionWatcher *watcher;
   int layer;
 } Pass;
 
@@ -142,6 +142,28 @@ static SvTensor *project(SvRun *run, SvTensor *x, const SvWeights *weights) {
 
 static SvTensor *with_positions(SvRun *run, SvTensor *x, const SvSequences *sequences) {
   return sequences->positions ? sv_add(run, x, sequences->positions) : x;
+}
+
+/* What a branch starts from: x, normalised if the norm comes first. */
+static SvTensor *enter(const Pass *pass, const SvNorm *norm, SvTensor *x) {
+  const SvTransformerShape *shape = &pass->transformer->shape;
+  if (!shape->pre_norm)
+    return x;
+  x = sv_norm_forward(norm, pass->run, x, NULL);
+  return shape->positioned ? x : sv_read_once(x);
+}
+
+static SvColumns queries_of(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
+  SvTensor *placed = with_positions(pass->run, x, pass->input);
+  return (SvColumns){project(pass->run, placed == x ? x : sv_read_once(placed), layer->query), 0};
+}
+
+static SvTensor *attend(SvRun *run, SvColumns q, SvColumns k, SvColumns v,
+                        const SvAttention *shape) {
+  sv_read_once(q.tensor);
+  sv_read_once(k.tensor);
+  sv_read_once(v.tensor);
+  return sv_attention(run, q, k, v, shape);
 }
 
 /* The values follow the keys in one product, unless they have a product of their own. */
@@ -168,69 +190,70 @@ static SvKeyCache **layer_caches(const Pass *pass, gboolean cross) {
 static SvTensor *attend_to_self(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
   SvRun *run = pass->run;
   SvAttention shape = attention_shape(pass, pass->input->segments, pass->transformer->shape.causal);
-  SvColumns q = {project(run, with_positions(run, x, pass->input), layer->query), 0};
+  SvColumns q = queries_of(pass, layer, x);
   SvColumns k = {q.tensor, shape.width};
   SvColumns v = values_of(pass, layer, x, k);
   if (!pass->states)
-    return sv_attention(run, q, k, v, &shape);
+    return attend(run, q, k, v, &shape);
   SvKeyCache **caches = layer_caches(pass, FALSE);
   sv_key_cache_append(run, caches, k, v, shape.queries);
   return sv_attention_cached(run, q, caches, &shape, NULL);
 }
 
 static SvTensor *attend_to_cached_memory(const Pass *pass, SvColumns q) {
-  const SvAttentionWatcher *watcher = pass->watcher;
+  SvAttentionWatcher *watcher = pass->watcher;
   gboolean watched = watcher && (watcher->layers >> pass->layer & 1);
   SvAttention shape = attention_shape(pass, pass->input->segments, FALSE);
-  SvTensor *weights = NULL;
-  SvTensor *attended = sv_attention_cached(pass->run, q, layer_caches(pass, TRUE), &shape,
-                                           watched ? &weights : NULL);
-  if (watched)
-    watcher->see(pass->layer, weights, watcher->data);
-  return attended;
+  return sv_attention_cached(pass->run, q, layer_caches(pass, TRUE), &shape,
+                             watched ? &watcher->weights[pass->layer] : NULL);
 }
 
 static SvTensor *attend_to_memory(const Pass *pass, const SvAttentionLayer *layer, SvTensor *x) {
   SvRun *run = pass->run;
-  SvColumns q = {project(run, with_positions(run, x, pass->input), layer->query), 0};
+  SvColumns q = queries_of(pass, layer, x);
   if (pass->states)
     return attend_to_cached_memory(pass, q);
   g_return_val_if_fail(pass->memory, x);
   SvAttention shape = attention_shape(pass, pass->memory->segments, FALSE);
   SvColumns k = {project(run, pass->placed_memory, layer->key), 0};
-  return sv_attention(run, q, k, values_of(pass, layer, pass->memory->rows, k), &shape);
+  return attend(run, q, k, values_of(pass, layer, pass->memory->rows, k), &shape);
 }
 
-/* A residual branch is enter(), its own work, and leave(). */
-static SvTensor *enter(const Pass *pass, const SvNorm *norm, SvTensor *x) {
-  return pass->transformer->shape.pre_norm ? sv_norm_forward(norm, pass->run, x, NULL) : x;
-}
-
-static SvTensor *leave(const Pass *pass, const SvNorm *norm, const SvWeights *output,
-                       SvTensor *branch, SvTensor *x) {
-  SvTensor *sum = sv_linear(pass->run, branch, output, SV_IDENTITY, x);
-  return pass->transformer->shape.pre_norm ? sum : sv_norm_forward(norm, pass->run, sum, NULL);
+/* Adds a branch's result onto x, which is then normalised if the norm comes last. */
+static void leave(const Pass *pass, const SvNorm *norm, const SvWeights *output, SvTensor *branch,
+                  SvTensor *x) {
+  SvRun *run = pass->run;
+  sv_read_once(branch);
+  if (pass->transformer->shape.pre_norm)
+    sv_linear_onto(run, branch, output, SV_IDENTITY, x);
+  else
+    sv_norm_onto(run, sv_linear(run, branch, output, SV_IDENTITY, x), norm->gain, norm->bias,
+                 norm->epsilon, x);
 }
 
 static SvTensor *run_blocks(Pass *pass) {
   SvRun *run = pass->run;
   const SvTransformerShape *shape = &pass->transformer->shape;
+  sv_run_replay(run);
+  SvTensor *x = sv_scale(run, pass->input->rows, 1, 0);
   SvArenaMark mark = sv_run_mark(run);
-  SvTensor *x = pass->input->rows;
   for (pass->layer = 0; pass->layer < shape->layers; pass->layer++) {
     const SvBlock *block = &pass->transformer->blocks[pass->layer];
     const SvAttentionLayer *self = &block->self, *cross = &block->cross;
 
     SvTensor *branch = attend_to_self(pass, self, enter(pass, &self->norm, x));
-    x = leave(pass, &self->norm, self->output, branch, x);
+    leave(pass, &self->norm, self->output, branch, x);
     if (has_cross_attention(shape)) {
       branch = attend_to_memory(pass, cross, enter(pass, &cross->norm, x));
-      x = leave(pass, &cross->norm, cross->output, branch, x);
+      leave(pass, &cross->norm, cross->output, branch, x);
     }
-    x = sv_run_keep(run, mark, x);
+    if (pass->watcher && pass->watcher->layers >> pass->layer & 1)
+      mark = sv_run_mark(run);
+    sv_run_release(run, mark);
 
     branch = sv_linear(run, enter(pass, &block->norm, x), block->expand, shape->activation, NULL);
-    x = sv_run_keep(run, mark, leave(pass, &block->norm, block->contract, branch, x));
+    leave(pass, &block->norm, block->contract, branch, x);
+    sv_run_release(run, mark);
   }
   return shape->final_norm ? sv_norm_forward(&pass->transformer->final_norm, run, x, NULL) : x;
 }
@@ -245,7 +268,7 @@ SvTensor *sv_transformer_forward(const SvTransformer *transformer, SvRun *run,
 
 SvTensor *sv_transformer_decode(const SvTransformer *transformer, SvRun *run,
                                 const SvSequences *input, SvDecoderState *const *states,
-                                const SvAttentionWatcher *watcher) {
+                                SvAttentionWatcher *watcher) {
   return run_blocks(&(Pass){.transformer = transformer,
                             .run = run,
                             .input = input,

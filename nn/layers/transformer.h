@@ -83,14 +83,13 @@ void sv_decoder_state_start(SvDecoderState *state, const SvTransformer *transfor
 /* Forgets all but the first `length` decoded rows. */
 void sv_decoder_state_rewind(SvDecoderState *state, const SvTransformer *transformer, int length);
 
-/* Is shown a layer's cross attention, laid out as sv_attention_cached() gives it. */
+/* Collects layers' cross attention, laid out as sv_attention_cached() gives it. */
 typedef struct {
   guint64 layers; /* a bit for each layer of interest */
-  void (*see)(int layer, SvTensor *weights, gpointer data);
-  gpointer data;
+  SvTensor *weights[SV_TRANSFORMER_MAX_LAYERS];
 } SvAttentionWatcher;
 
 /* Appends sequence i of `input` to states[i], and gives its rows' outputs. watcher may be NULL. */
 SvTensor *sv_transformer_decode(const SvTransformer *transformer, SvRun *run,
                                 const SvSequences *input, SvDecoderState *const *states,
-                                const SvAttentionWatcher *watcher);
+                                SvAttentionWatcher *watcher);

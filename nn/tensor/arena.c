@@ -10,9 +10,12 @@ typedef struct {
   gsize size;
 } Block;
 
-void sv_arena_init(SvArena *arena, void *(*allocate)(gsize size), void (*release)(void *memory)) {
-  *arena =
-      (SvArena){allocate, release, g_array_new(FALSE, FALSE, sizeof(Block)), 0, SMALLEST_BLOCK};
+void sv_arena_init(SvArena *arena, SvDevice *device) {
+  *arena = (SvArena){device, g_array_new(FALSE, FALSE, sizeof(Block)), 0, SMALLEST_BLOCK};
+}
+
+static Block new_block(SvDevice *device, gsize size) {
+  return (Block){device ? device->backend->allocate(device, size) : g_malloc(size), size};
 }
 
 static gsize release_blocks(SvArena *arena) {
@@ -20,7 +23,10 @@ static gsize release_blocks(SvArena *arena) {
   for (guint i = 0; i < arena->blocks->len; i++) {
     const Block *block = &g_array_index(arena->blocks, Block, i);
     total += block->size;
-    arena->release(block->memory);
+    if (arena->device)
+      arena->device->backend->release(arena->device, block->memory);
+    else
+      g_free(block->memory);
   }
   g_array_set_size(arena->blocks, 0);
   return total;
@@ -43,8 +49,9 @@ void *sv_arena_allocate(SvArena *arena, gsize size) {
     }
     block_start += block->size;
   }
-  Block block = {.size = MAX(size, MAX(block_start, arena->first_block_size))};
-  block.memory = arena->allocate(block.size);
+  Block block = new_block(arena->device, MAX(size, MAX(block_start, arena->first_block_size)));
+  while (!block.memory && block.size > size)
+    block = new_block(arena->device, MAX(size, block.size / 2 / ALIGNMENT * ALIGNMENT));
   if (!block.memory)
     return NULL;
   g_array_append_val(arena->blocks, block);

@@ -1,17 +1,16 @@
 /* A stack allocator over blocks that are kept between passes. */
 #pragma once
 
-#include <glib.h>
+#include "nn/tensor/backend.h"
 
 typedef struct {
-  void *(*allocate)(gsize size);
-  void (*release)(void *memory);
+  SvDevice *device; /* NULL for the host */
   GArray *blocks;
   gsize position; /* through all blocks laid end to end; lower it to release */
   gsize first_block_size;
 } SvArena;
 
-void sv_arena_init(SvArena *arena, void *(*allocate)(gsize size), void (*release)(void *memory));
+void sv_arena_init(SvArena *arena, SvDevice *device);
 void sv_arena_clear(SvArena *arena);
 
 /* Aligned to 64 bytes within its block. NULL if there is no room. */

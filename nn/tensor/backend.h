@@ -1,8 +1,9 @@
 /* The operation table that a device fills. Models never include this: ops.h checks shapes, owns the
  * tape, and writes most gradients in terms of these same kernels.
  *
- * Every pointer to values or indices is in device memory. Kernels never get an empty output, and
- * report failure with sv_run_fail(). */
+ * Values are in device memory. Indices, offsets and the arguments themselves are on the host, and
+ * last only for the call. Kernels never get an empty output, and report failure with
+ * sv_run_fail(). */
 #pragma once
 
 #include "nn/tensor/ops.h"
@@ -33,7 +34,7 @@ typedef enum {
 struct SvWeights {
   int out, in;
   SvTensor *matrix; /* f32, or NULL if packed */
-  void *packed;     /* the device's quantised form */
+  void *packed;     /* the device's own, less precise form */
   SvTensor *bias;
 };
 
@@ -48,6 +49,7 @@ typedef struct {
   const SvWindow *window; /* NULL for a plain linear layer */
   SvFunction activation;
   const float *residual; /* shaped like out, out itself, or NULL */
+  gboolean read_once;    /* x is, as sv_read_once() says */
 } SvLinearArgs;
 
 /* The matrices are those of the first of `batch` products; the others follow them. */
@@ -72,12 +74,18 @@ typedef struct {
   gboolean reverse;
 } SvGruArgs;
 
-/* The segments and the list of caches stay on the host. */
+/* Of the output, and of the gates' input part and recurrent part, [N, 3H] each. */
+typedef struct {
+  SvMatrix dy, dgates, drecurrent;
+} SvGruGradients;
+
 typedef struct {
   SvMatrix out, q, k, v;
   const SvAttention *shape;
   SvKeyCache *const *caches; /* in place of k and v, or NULL */
   SvMatrix weights;          /* zeroed; data is NULL unless they are wanted */
+  gboolean rounded;          /* q came from packed weights, so half precision will do */
+  gboolean read_once;        /* q, k and v all are */
 } SvAttentionArgs;
 
 typedef struct {
@@ -91,15 +99,24 @@ typedef struct {
 typedef struct {
   /* Memory */
   gboolean host_visible;
-  void *(*allocate)(gsize size); /* NULL if there is no room */
-  void (*release)(void *memory);
-  /* Between any two of host and device; the ranges may overlap. The run may be NULL. */
-  void (*transfer)(SvRun *run, void *to, const void *from, gsize size);
+  void *(*allocate)(SvDevice *device, gsize size); /* NULL if there is no room */
+  void (*release)(SvDevice *device, void *memory);
+  /* To or from the host, at once and outside any run. */
+  gboolean (*copy)(SvDevice *device, void *to, const void *from, gsize size);
+  /* matrix [out, in] is on the host. NULL on failure. */
+  void *(*pack)(SvDevice *device, const float *matrix, int out, int in);
+  void (*free_packed)(SvDevice *device, void *packed);
+
+  void (*upload)(SvRun *run, void *to, const void *from, gsize size);
+  void (*download)(SvRun *run, void *to, const void *from, gsize size);
+  /* Within the device. The ranges may overlap if `to` is the lower. */
+  void (*move)(SvRun *run, void *to, const void *from, gsize size);
   void (*clear)(SvRun *run, void *memory, gsize size);
 
-  /* matrix [out, in] is on the host. NULL on failure. */
-  void *(*pack)(const float *matrix, int out, int in);
-  void (*free_packed)(void *packed);
+  /* A device may queue a run's work until download() or finish(). NULL for one that does not. */
+  void (*finish)(SvRun *run);
+  void (*drop_queued)(SvRun *run);
+  void (*free_queue)(SvRun *run);
 
   /* Products */
   void (*linear)(SvRun *run, const SvLinearArgs *args);
@@ -113,8 +130,12 @@ typedef struct {
   void (*apply_grad)(SvRun *run, SvMatrix dx, SvMatrix dy, SvMatrix x, SvMatrix y,
                      SvFunction function, SvWrite write);
   void (*update)(SvRun *run, const SvUpdateArgs *args);
+  /* Value i of a contiguous mask is 0 if SV_DROPOUT_HASH() is under the threshold, or else `kept`.
+   */
+  void (*draw_mask)(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshold, float kept);
 
-  /* Rows. scatter and route add to what is there; winners.data may be NULL. */
+  /* Rows. scatter and route add to what is there; winners.data may be NULL. No row wins twice in a
+   * column of what route is given. */
   void (*gather)(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
   void (*scatter)(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
   void (*segment_sum)(SvRun *run, SvMatrix out, SvMatrix x, const int *offsets);
@@ -133,11 +154,9 @@ typedef struct {
   void (*depthwise_grad)(SvRun *run, SvMatrix dx, SvMatrix dkernel, SvMatrix dy, SvMatrix x,
                          SvMatrix kernel, const SvWindow *window);
 
-  /* Sequences */
-  void (*gru)(SvRun *run, const SvGruArgs *args);
-  /* Writes the gradients of the gates' input part and recurrent part, [N, 3H] each. */
-  void (*gru_grad)(SvRun *run, const SvGruArgs *args, SvMatrix dy, SvMatrix dgates,
-                   SvMatrix drecurrent);
+  /* Sequences. A GRU's two directions have the same shapes and segments. */
+  void (*gru)(SvRun *run, const SvGruArgs directions[2]);
+  void (*gru_grad)(SvRun *run, const SvGruArgs directions[2], const SvGruGradients gradients[2]);
   void (*attention)(SvRun *run, const SvAttentionArgs *args);
   gsize (*key_cache_size)(const SvKeyCache *cache);
   /* Stores the rows from cache->length on. */
@@ -146,7 +165,22 @@ typedef struct {
 
 struct SvDevice {
   const SvBackend *backend;
+  const char *name;
 };
+
+/* What a loadable module exports under this name. NULL, saying what is missing, on failure. */
+#define SV_OPEN_DEVICE "sv_module_open_device"
+typedef SvDevice *SvOpenDevice(int index, GError **error);
+
+/* A hash of each position can be drawn in parallel, as a generator with state could not. */
+#define SV_DROPOUT_HASH(hash, position, seed)                                                      \
+  G_STMT_START {                                                                                   \
+    (hash) = (guint32)(position)*0x9e3779b9U + (seed);                                             \
+    (hash) = ((hash) ^ ((hash) >> 16)) * 0x85ebca6bU;                                              \
+    (hash) = ((hash) ^ ((hash) >> 13)) * 0xc2b2ae35U;                                              \
+    (hash) ^= (hash) >> 16;                                                                        \
+  }                                                                                                \
+  G_STMT_END
 
 /* Keeps the first error only. */
 void sv_run_fail(SvRun *run, SvError code, const char *format, ...) G_GNUC_PRINTF(3, 4);

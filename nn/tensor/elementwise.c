@@ -91,26 +91,11 @@ SvTensor *sv_div(SvRun *run, SvTensor *a, SvTensor *b) {
   return binary(run, a, b, SV_DIV);
 }
 
-/* A hash of each position vectorises, as a generator with state would not. */
-SV_VECTORISED static void draw_mask(float *mask, gsize count, guint32 seed, float rate) {
-  guint32 threshold = (guint32)((double)rate * G_MAXUINT32);
-  float kept = 1 / (1 - rate);
-#pragma omp simd
-  for (gsize i = 0; i < count; i++) {
-    guint32 hash = (guint32)i * 0x9e3779b9U + seed;
-    hash = (hash ^ (hash >> 16)) * 0x85ebca6bU;
-    hash = (hash ^ (hash >> 13)) * 0xc2b2ae35U;
-    mask[i] = (hash ^ (hash >> 16)) < threshold ? 0 : kept;
-  }
-}
-
 SvTensor *sv_dropout(SvRun *run, SvTensor *x, float rate) {
   if (!run->options.dropout || rate <= 0 || !sv_run_expect(run, rate < 1, "dropout"))
     return x;
-  gsize host_position = run->host_arena.position;
-  float *drawn = sv_arena_allocate(&run->host_arena, sizeof(float) * sv_tensor_count(x));
-  draw_mask(drawn, sv_tensor_count(x), g_rand_int(sv_run_random(run)), rate);
-  SvTensor mask = *sv_tensor_new(run, x->rows, x->cols, drawn);
-  run->host_arena.position = host_position;
-  return sv_mul(run, x, sv_detach(run, &mask));
+  SvTensor *mask = sv_tensor_uninitialised(run, x->rows, x->cols);
+  guint32 seed = g_rand_int(sv_run_random(run)), threshold = (guint32)((double)rate * G_MAXUINT32);
+  SV_KERNEL(run, mask, draw_mask, sv_matrix(mask), seed, threshold, 1 / (1 - rate));
+  return sv_mul(run, x, mask);
 }

@@ -11,10 +11,12 @@ SvTensor *sv_gather(SvRun *run, SvTensor *x, const int *indices, int count) {
   for (int i = 0; i < count; i++)
     highest = MAX(highest, indices[i]);
   sv_run_expect(run, highest < x->rows, "gather");
-  const int *uploaded = sv_run_upload_ints(run, indices, count);
   SvTensor *y = sv_tensor_uninitialised(run, count, x->cols);
-  SV_KERNEL(run, y, gather, sv_matrix(y), sv_matrix(x), uploaded);
-  return sv_tape_record(run, (SvTapeEntry){gather_backward, y, {x}, .details = uploaded});
+  SV_KERNEL(run, y, gather, sv_matrix(y), sv_matrix(x), indices);
+  if (!sv_wants_grad(run, x) || y->rows == 0)
+    return y;
+  const int *remembered = sv_run_remember(run, indices, sizeof(int) * count);
+  return sv_tape_record(run, (SvTapeEntry){gather_backward, y, {x}, .details = remembered});
 }
 
 SvTensor *sv_spread(SvRun *run, SvTensor *x, SvSegments segments) {

@@ -113,15 +113,22 @@ SvTensor *sv_log_softmax_segments(SvRun *run, SvTensor *x, SvSegments segments);
 /* Layer norm of x + residual: gain and bias [1, C]; residual may be NULL. */
 SvTensor *sv_norm(SvRun *run, SvTensor *x, SvTensor *residual, SvTensor *gain, SvTensor *bias,
                   float epsilon);
+/* The same without a residual, written over `out`, which is not x. No gradient. */
+void sv_norm_onto(SvRun *run, SvTensor *x, SvTensor *gain, SvTensor *bias, float epsilon,
+                  SvTensor *out);
 /* Each row scaled to length 1. */
 SvTensor *sv_unit_rows(SvRun *run, SvTensor *x);
 
 /* Sequences */
 
-/* One direction of a GRU over each segment, from a zero state, with PyTorch's gate order (r, z, n).
- * gates [N, 3H] is the projected input; recurrent [3H, H]; bias [1, 3H] or NULL. Gives [N, H]. */
-SvTensor *sv_gru(SvRun *run, SvTensor *gates, SvTensor *recurrent, SvTensor *bias,
-                 SvSegments segments, gboolean reverse);
+typedef struct {
+  SvTensor *gates;     /* [N, 3H]: the projected input, in PyTorch's order (r, z, n) */
+  SvTensor *recurrent; /* [3H, H] */
+  SvTensor *bias;      /* [1, 3H], or NULL */
+} SvGruDirection;
+
+/* A GRU over each segment from a zero state, forwards and backwards, side by side: [N, 2H]. */
+SvTensor *sv_gru(SvRun *run, const SvGruDirection directions[2], SvSegments segments);
 
 /* Columns first to first + width of a tensor, so that one fused projection serves q, k and v. */
 typedef struct {

@@ -76,7 +76,9 @@ static SvTensor *fused_linear(SvRun *run, SvTensor *y, SvTensor *x, const SvWeig
                     (!residual || (residual->rows == rows && residual->cols == weights->out)),
                 "linear");
   SvLinearArgs args = {sv_matrix(y), sv_matrix(x), weights,
-                       window,       activation,   sv_tensor_data(residual)};
+                       window,       activation,   sv_tensor_data(residual),
+                       x->read_once};
+  y->rounded = weights->packed != NULL;
   SV_KERNEL(run, y, linear, &args);
   return y;
 }

@@ -10,7 +10,10 @@ static void sum_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy) {
 
 void sv_winners_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy) {
   SvMatrix dx = sv_grad_of(run, entry->inputs[0], NULL);
-  SV_KERNEL(run, dy, route, dx, sv_matrix(dy), sv_matrix(entry->details));
+  int rows = entry->option ? 1 : dy->rows;
+  for (int row = 0; row < dy->rows; row += rows)
+    SV_KERNEL(run, dy, route, dx, sv_matrix_part(sv_matrix(dy), row, 0, rows, dy->cols),
+              sv_matrix_part(sv_matrix(entry->details), row, 0, rows, dy->cols));
 }
 
 static SvTensor *reciprocal_lengths(SvRun *run, SvSegments segments) {
@@ -22,7 +25,7 @@ static SvTensor *reciprocal_lengths(SvRun *run, SvSegments segments) {
 
 SvTensor *sv_reduce(SvRun *run, SvTensor *x, SvSegments segments, SvReduction reduction) {
   sv_run_expect(run, sv_segments_fit(segments, x->rows), "reduce");
-  const int *offsets = sv_run_upload_ints(run, segments.offsets, segments.count + 1);
+  const int *offsets = segments.offsets;
   SvTensor *y = sv_tensor_uninitialised(run, segments.count, x->cols);
   if (reduction == SV_MAX) {
     SvTensor *winners =
@@ -103,6 +106,16 @@ SvTensor *sv_norm(SvRun *run, SvTensor *x, SvTensor *residual, SvTensor *gain, S
   SvNormArgs args = norm_args(&entry);
   SV_KERNEL(run, x, norm, &args);
   return sv_tape_record(run, entry);
+}
+
+void sv_norm_onto(SvRun *run, SvTensor *x, SvTensor *gain, SvTensor *bias, float epsilon,
+                  SvTensor *out) {
+  sv_run_expect(run,
+                gain->cols == x->cols && bias->cols == x->cols && sv_same_shape(out, x) &&
+                    !sv_wants_grad(run, x),
+                "norm_onto");
+  SvNormArgs args = {sv_matrix(out), sv_matrix(x), NULL, gain->data, bias->data, epsilon};
+  SV_KERNEL(run, x, norm, &args);
 }
 
 SvTensor *sv_unit_rows(SvRun *run, SvTensor *x) {

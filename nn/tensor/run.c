@@ -1,43 +1,38 @@
 #include "nn/tensor/tape.h"
 #include "nn/tensor/threads.h"
 
-SvDevice *sv_device_get(const char *name, GError **error) {
-  static SvDevice cpu = {&sv_cpu_backend};
-  if (!name || g_str_equal(name, "auto") || g_str_equal(name, "cpu"))
-    return &cpu;
-  if (g_regex_match_simple("^cuda(:[0-9]+)?$", name, 0, 0))
-    sv_fail(error, SV_ERROR_DEVICE, "device %s: this build has no CUDA support; use cpu or auto",
-            name);
-  else
-    sv_fail(error, SV_ERROR_INPUT, "there is no device '%s'; use auto, cpu, cuda or cuda:N", name);
-  return NULL;
-}
-
 SvRun *sv_run_new(SvDevice *device, const SvRunOptions *options) {
   SvRun *run = g_new0(SvRun, 1);
+  run->device = device;
   run->backend = device->backend;
   if (options)
     run->options = *options;
   if (run->options.cancellable)
     g_object_ref(run->options.cancellable);
-  sv_arena_init(&run->device_arena, run->backend->allocate, run->backend->release);
-  sv_arena_init(&run->host_arena, g_malloc, g_free);
+  sv_arena_init(&run->device_arena, device);
+  sv_arena_init(&run->host_arena, NULL);
   run->recording = run->options.tape;
   run->parameter_grads = g_hash_table_new(NULL, NULL);
+  run->spares = g_async_queue_new_full((GDestroyNotify)sv_run_free);
   return run;
 }
 
 void sv_run_free(SvRun *run) {
+  if (run->queue)
+    run->backend->free_queue(run);
   sv_arena_clear(&run->device_arena);
   sv_arena_clear(&run->host_arena);
   g_clear_object(&run->options.cancellable);
   g_clear_error(&run->error);
   g_clear_pointer(&run->random, g_rand_free);
   g_hash_table_unref(run->parameter_grads);
+  g_async_queue_unref(run->spares);
   g_free(run);
 }
 
 void sv_run_reset(SvRun *run) {
+  if (run->queue)
+    run->backend->drop_queued(run);
   sv_arena_reset(&run->device_arena);
   sv_arena_reset(&run->host_arena);
   g_clear_error(&run->error);
@@ -65,6 +60,15 @@ gboolean sv_run_check(SvRun *run, GError **error) {
   return FALSE;
 }
 
+void sv_run_finish(SvRun *run) {
+  if (run->queue && sv_run_alive(run))
+    run->backend->finish(run);
+}
+
+void sv_run_replay(SvRun *run) {
+  run->replays = TRUE;
+}
+
 gboolean sv_run_expect(SvRun *run, gboolean fits, const char *operation) {
   if (!fits)
     sv_run_fail(run, SV_ERROR_MODEL, "the model and its input do not fit together (in %s)",
@@ -80,6 +84,39 @@ GRand *sv_run_random(SvRun *run) {
 
 void sv_run_parallel(SvRun *run, int count, void (*work)(int index, void *data), void *data) {
   sv_parallel(run->options.threads, count, work, data);
+}
+
+typedef struct {
+  SvRun *run;
+  SvRunTask task;
+  void *data;
+  GError **errors;
+} Shared;
+
+static void do_share(int index, void *data) {
+  const Shared *shared = data;
+  SvRun *own = g_async_queue_try_pop(shared->run->spares);
+  if (!own)
+    own = sv_run_new(shared->run->device, &shared->run->options);
+  sv_run_reset(own);
+  shared->task(own, index, shared->data, &shared->errors[index]);
+  g_async_queue_push(shared->run->spares, own);
+}
+
+gboolean sv_run_share(SvRun *run, int count, SvRunTask task, void *data, GError **error) {
+  if (count == 1) /* its operations get all the threads */
+    return task(run, 0, data, error);
+  g_autofree GError **errors = g_new0(GError *, count);
+  sv_run_parallel(run, count, do_share, &(Shared){run, task, data, errors});
+  GError *first = NULL;
+  for (int i = 0; i < count; i++)
+    if (first)
+      g_clear_error(&errors[i]);
+    else
+      first = errors[i];
+  if (first)
+    g_propagate_error(error, first);
+  return !first;
 }
 
 SvArenaMark sv_run_mark(SvRun *run) {
@@ -98,7 +135,9 @@ SvTensor *sv_run_keep(SvRun *run, SvArenaMark mark, SvTensor *tensor) {
     return tensor;
   SvTensor kept = *tensor;
   sv_run_release(run, mark);
-  return sv_tensor_new(run, kept.rows, kept.cols, kept.data);
+  SvTensor *moved = sv_tensor_uninitialised(run, kept.rows, kept.cols);
+  SV_KERNEL(run, moved, move, moved->data, kept.data, sizeof(float) * sv_tensor_count(moved));
+  return moved;
 }
 
 void *sv_run_scratch(SvRun *run, gsize size) {
@@ -114,15 +153,11 @@ void *sv_run_allocate(SvRun *run, gsize size) {
     return NULL;
   void *memory = sv_arena_allocate(&run->device_arena, size);
   if (!memory)
-    sv_run_fail(run, SV_ERROR_DEVICE, "out of memory for a tensor of %zu MB", size >> 20);
+    sv_run_fail(
+        run, SV_ERROR_DEVICE,
+        "device %s has no room for a tensor of %zu MB; use smaller batches or another device",
+        run->device->name, size >> 20);
   return memory;
-}
-
-const int *sv_run_upload_ints(SvRun *run, const int *values, int count) {
-  int *copy = sv_run_allocate(run, sizeof(int) * MAX(count, 0));
-  if (copy && count > 0)
-    run->backend->transfer(run, copy, values, sizeof(int) * count);
-  return copy;
 }
 
 static SvTensor *tensor_without_data(SvRun *run, int rows, int cols) {
@@ -146,7 +181,7 @@ SvTensor *sv_tensor_new(SvRun *run, int rows, int cols, const float *values) {
   SvTensor *tensor = sv_tensor_uninitialised(run, rows, cols);
   gsize size = sizeof(float) * sv_tensor_count(tensor);
   if (values)
-    SV_KERNEL(run, tensor, transfer, tensor->data, values, size);
+    SV_KERNEL(run, tensor, upload, tensor->data, values, size);
   else
     SV_KERNEL(run, tensor, clear, tensor->data, size);
   return tensor;
@@ -155,10 +190,16 @@ SvTensor *sv_tensor_new(SvRun *run, int rows, int cols, const float *values) {
 const float *sv_tensor_read(SvRun *run, const SvTensor *tensor, GError **error) {
   float *values = tensor->data;
   if (!run->backend->host_visible) {
-    values = sv_run_scratch_new(run, float, sv_tensor_count(tensor));
-    SV_KERNEL(run, tensor, transfer, values, tensor->data, sizeof(float) * sv_tensor_count(tensor));
+    gsize size = sizeof(float) * sv_tensor_count(tensor);
+    values = sv_arena_allocate(&run->host_arena, size);
+    SV_KERNEL(run, tensor, download, values, tensor->data, size);
   }
   return sv_run_check(run, error) ? values : NULL;
+}
+
+SvTensor *sv_read_once(SvTensor *x) {
+  x->read_once = TRUE;
+  return x;
 }
 
 SvSegments sv_segments_even(SvRun *run, int count, int length) {

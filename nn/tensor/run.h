@@ -2,7 +2,10 @@
  *
  * A run is one thread's context for computing: it owns an arena of tensors, the threads, a sticky
  * error and, in training, the tape. Operations never return NULL. After a failure or a cancellation
- * they keep their shapes and compute nothing, so a model checks once, where it reads its result. */
+ * they keep their shapes and compute nothing, so a model checks once, where it reads its result.
+ *
+ * A GPU computes nothing until a result is read. Until then a run's tensors are for no other run,
+ * and the weights that it was given must stay as they are. */
 #pragma once
 
 #include "nn/base/base.h"
@@ -19,6 +22,8 @@ typedef struct SvTensor {
   float *grad;        /* NULL until the backward pass reaches it */
   gboolean parameter; /* trained, and shared between runs, which keep its gradient */
   gboolean taped;     /* depends on a parameter */
+  gboolean rounded;   /* a product with packed weights */
+  gboolean read_once;
 } SvTensor;
 
 /* Rows cut into consecutive runs: segment i is rows offsets[i] to offsets[i + 1], and may be empty.
@@ -73,12 +78,25 @@ void *sv_run_scratch(SvRun *run, gsize size);
  * are used inside work compute on that one thread. */
 void sv_run_parallel(SvRun *run, int count, void (*work)(int index, void *data), void *data);
 
+/* The same for work that computes. Each call gets a run like this one, which nothing else uses
+ * meanwhile. All are made even if one fails, and the error is that of the lowest index. */
+typedef gboolean (*SvRunTask)(SvRun *run, int index, void *data, GError **error);
+gboolean sv_run_share(SvRun *run, int count, SvRunTask task, void *data, GError **error);
+
 /* Copies values to the device; NULL gives zeros. */
 SvTensor *sv_tensor_new(SvRun *run, int rows, int cols, const float *values);
 
-/* The values on the host, valid as long as the tensor. NULL, with the run's error, after a failure.
- */
+/* The values on the host, valid until the tensor, or one made now, is released or written over.
+ * NULL, with the run's error, after a failure. */
 const float *sv_tensor_read(SvRun *run, const SvTensor *tensor, GError **error);
+
+/* Says that the operations between the last read and the next are likely to come again, in the same
+ * shapes. A GPU then replays them as one graph. Results are the same either way. */
+void sv_run_replay(SvRun *run);
+
+/* Returns x, with the promise that no operation but the next that takes it reads its values. A GPU
+ * can then hand them from one product to the next in half precision. */
+SvTensor *sv_read_once(SvTensor *x);
 
 /* count segments of one length. */
 SvSegments sv_segments_even(SvRun *run, int count, int length);

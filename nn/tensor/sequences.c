@@ -2,8 +2,8 @@
 #include "nn/tensor/tape.h"
 
 typedef struct {
-  SvGruArgs args;
-  const int *host_offsets;
+  SvGruArgs args[2];
+  SvTensor *biases[2];
 } GruDetails;
 
 static gboolean segments_cover(SvSegments segments, int rows) {
@@ -11,53 +11,71 @@ static gboolean segments_cover(SvSegments segments, int rows) {
          segments.offsets[segments.count] == rows;
 }
 
-/* The state that each step started from. */
-static SvTensor *previous_states(SvRun *run, SvTensor *states, const GruDetails *details) {
+/* The state that each step of one direction started from. */
+static SvTensor *previous_states(SvRun *run, SvTensor *states, const SvGruArgs *args) {
   int *previous = sv_run_scratch_new(run, int, states->rows);
-  for (int segment = 0; segment < details->args.segments.count; segment++) {
-    int start = details->host_offsets[segment], end = details->host_offsets[segment + 1];
+  for (int segment = 0; segment < args->segments.count; segment++) {
+    int start = args->segments.offsets[segment], end = args->segments.offsets[segment + 1];
     for (int row = start; row < end; row++) {
-      int from = details->args.reverse ? row + 1 : row - 1;
-      previous[row] = from >= start && from < end ? from : -1;
+      int from = args->reverse ? row + 1 : row - 1;
+      previous[row] = from >= start && from < end ? 2 * from + args->reverse : -1;
     }
   }
-  return sv_gather(run, states, previous, states->rows);
+  return sv_gather(run, sv_tensor_view(run, states, 0, 2 * states->rows, states->cols / 2),
+                   previous, states->rows);
+}
+
+static SvMatrix direction_of(const SvTensor *both, int reverse) {
+  int hidden = both->cols / 2;
+  return sv_matrix_part(sv_matrix(both), 0, reverse * hidden, both->rows, hidden);
 }
 
 static void gru_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy) {
   const GruDetails *details = entry->details;
-  SvTensor *dgates = sv_tensor_uninitialised(run, dy->rows, 3 * dy->cols);
-  SvTensor *drecurrent = sv_tensor_uninitialised(run, dy->rows, 3 * dy->cols);
-  SV_KERNEL(run, dy, gru_grad, &details->args, sv_matrix(dy), sv_matrix(dgates),
-            sv_matrix(drecurrent));
-  sv_grad_add(run, entry->inputs[0], dgates, 1);
-  sv_grad_add_product(run, entry->inputs[1], drecurrent, previous_states(run, entry->out, details),
-                      1, SV_TRANSPOSE_A);
-  sv_grad_add(run, entry->inputs[2], drecurrent, 1);
+  SvTensor *dgates[2], *drecurrent[2];
+  SvGruGradients gradients[2];
+  for (int i = 0; i < 2; i++) {
+    dgates[i] = sv_tensor_uninitialised(run, dy->rows, entry->inputs[i]->cols);
+    drecurrent[i] = sv_tensor_uninitialised(run, dy->rows, entry->inputs[i]->cols);
+    gradients[i] =
+        (SvGruGradients){direction_of(dy, i), sv_matrix(dgates[i]), sv_matrix(drecurrent[i])};
+  }
+  SV_KERNEL(run, dy, gru_grad, details->args, gradients);
+  for (int i = 0; i < 2; i++) {
+    sv_grad_add(run, entry->inputs[i], dgates[i], 1);
+    sv_grad_add_product(run, entry->inputs[2 + i], drecurrent[i],
+                        previous_states(run, entry->out, &details->args[i]), 1, SV_TRANSPOSE_A);
+    sv_grad_add(run, details->biases[i], drecurrent[i], 1);
+  }
 }
 
-SvTensor *sv_gru(SvRun *run, SvTensor *gates, SvTensor *recurrent, SvTensor *bias,
-                 SvSegments segments, gboolean reverse) {
-  int hidden = recurrent->cols;
-  sv_run_expect(run,
-                gates->cols == 3 * hidden && recurrent->rows == 3 * hidden &&
-                    (!bias || bias->cols == 3 * hidden) && segments_cover(segments, gates->rows),
-                "gru");
-  SvTensor *y = sv_tensor_uninitialised(run, gates->rows, hidden);
-  SvTensor *saved = run->recording ? sv_tensor_uninitialised(run, gates->rows, 4 * hidden) : NULL;
-  SvSegments uploaded = {segments.count,
-                         sv_run_upload_ints(run, segments.offsets, segments.count + 1)};
-  GruDetails details = {
-      {sv_matrix(y), sv_matrix(gates), sv_matrix(recurrent), sv_tensor_data(bias),
-       sv_tensor_data(saved), uploaded, reverse},
-      sv_run_remember(run, segments.offsets, sizeof(int) * (segments.count + 1)),
-  };
-  SV_KERNEL(run, y, gru, &details.args);
-  return sv_tape_record(run,
-                        (SvTapeEntry){gru_backward,
-                                      y,
-                                      {gates, recurrent, bias},
-                                      .details = sv_run_remember(run, &details, sizeof details)});
+SvTensor *sv_gru(SvRun *run, const SvGruDirection directions[2], SvSegments segments) {
+  int rows = directions[0].gates->rows, hidden = directions[0].recurrent->cols;
+  sv_run_expect(run, segments_cover(segments, rows), "gru");
+  segments.offsets = sv_run_remember(run, segments.offsets, sizeof(int) * (segments.count + 1));
+  GruDetails *details = sv_run_scratch_new(run, GruDetails, 1);
+  SvTapeEntry entry = {gru_backward, sv_tensor_uninitialised(run, rows, 2 * hidden),
+                       .details = details};
+  for (int i = 0; i < 2; i++) {
+    SvTensor *gates = entry.inputs[i] = directions[i].gates;
+    SvTensor *recurrent = entry.inputs[2 + i] = directions[i].recurrent;
+    SvTensor *bias = details->biases[i] = directions[i].bias;
+    sv_run_expect(run,
+                  gates->rows == rows && gates->cols == 3 * hidden &&
+                      recurrent->rows == 3 * hidden && recurrent->cols == hidden &&
+                      (!bias || bias->cols == 3 * hidden),
+                  "gru");
+    SvTensor *saved = run->recording ? sv_tensor_uninitialised(run, rows, 4 * hidden) : NULL;
+    details->args[i] = (SvGruArgs){direction_of(entry.out, i),
+                                   sv_matrix(gates),
+                                   sv_matrix(recurrent),
+                                   sv_tensor_data(bias),
+                                   sv_tensor_data(saved),
+                                   segments,
+                                   i};
+  }
+  SV_KERNEL(run, entry.out, gru, details->args);
+  return sv_tape_record(run, entry);
 }
 
 static SvMatrix checked_columns(SvRun *run, SvColumns columns, int width, SvSegments segments) {
@@ -89,6 +107,7 @@ static SvTensor *attend(SvRun *run, SvColumns q, SvAttentionArgs *args) {
   SvTensor *y = sv_tensor_uninitialised(run, q.tensor->rows, shape->width);
   args->out = sv_matrix(y);
   args->q = checked_columns(run, q, shape->width, shape->queries);
+  args->rounded = q.tensor->rounded;
   SV_KERNEL(run, y, attention, args);
   return y;
 }
@@ -98,7 +117,9 @@ SvTensor *sv_attention(SvRun *run, SvColumns q, SvColumns k, SvColumns v,
   sv_run_expect(run, shape->keys.count == shape->queries.count, "attention");
   SvAttentionArgs args = {.k = checked_columns(run, k, shape->width, shape->keys),
                           .v = checked_columns(run, v, shape->width, shape->keys),
-                          .shape = shape};
+                          .shape = shape,
+                          .read_once =
+                              q.tensor->read_once && k.tensor->read_once && v.tensor->read_once};
   return attend(run, q, &args);
 }
 

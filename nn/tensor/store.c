@@ -14,6 +14,7 @@ typedef struct {
 } Entry;
 
 struct SvStore {
+  SvDevice *device;
   const SvBackend *backend;
   SvSafetensors *file;
   SvStoreMode mode;
@@ -30,6 +31,7 @@ struct SvStore {
 
 static SvStore *store_new(SvDevice *device, SvStoreMode mode) {
   SvStore *store = g_new0(SvStore, 1);
+  store->device = device;
   store->backend = device->backend;
   store->mode = mode;
   store->entries = g_ptr_array_new_with_free_func(g_free);
@@ -57,11 +59,14 @@ void sv_store_free(SvStore *store) {
   for (guint i = 0; i < store->entries->len; i++) {
     Entry *entry = store->entries->pdata[i];
     if (!entry->mapped)
-      store->backend->release(entry->tensor.data);
+      store->backend->release(store->device, entry->tensor.data);
     g_free(entry->name);
   }
-  for (guint i = 0; i < store->weights->len; i++)
-    g_clear_pointer(&((SvWeights *)store->weights->pdata[i])->packed, store->backend->free_packed);
+  for (guint i = 0; i < store->weights->len; i++) {
+    SvWeights *weights = store->weights->pdata[i];
+    if (weights->packed)
+      store->backend->free_packed(store->device, weights->packed);
+  }
   g_ptr_array_unref(store->entries);
   g_ptr_array_unref(store->parameters);
   g_ptr_array_unref(store->weights);
@@ -109,7 +114,10 @@ static gboolean is_usable_in_place(const SvStoredTensor *stored) {
 }
 
 static gboolean check_room(SvStore *store, const void *memory) {
-  return memory || sv_fail(&store->error, SV_ERROR_DEVICE, "out of memory for a model's weights");
+  return memory || sv_fail(&store->error, SV_ERROR_DEVICE,
+                           "device %s has no room for a model's weights; free some of its memory, "
+                           "or use another device",
+                           store->device->name);
 }
 
 static Entry *add_entry(SvStore *store, int rows, int cols, const float *values) {
@@ -117,7 +125,8 @@ static Entry *add_entry(SvStore *store, int rows, int cols, const float *values)
   entry->tensor = (SvTensor){rows, cols};
   g_ptr_array_add(store->entries, entry);
   if (values && !store->error) {
-    entry->tensor.data = store->backend->allocate(sizeof(float) * sv_tensor_count(&entry->tensor));
+    entry->tensor.data =
+        store->backend->allocate(store->device, sizeof(float) * sv_tensor_count(&entry->tensor));
     if (check_room(store, entry->tensor.data))
       sv_store_assign(store, &entry->tensor, values);
   }
@@ -180,7 +189,7 @@ SvWeights *sv_store_pack(SvStore *store, int out, int in, const float *matrix, c
   if (store->mode != SV_STORE_INT8)
     weights.matrix = sv_store_constant(store, out, in, matrix);
   else if (!store->error)
-    check_room(store, weights.packed = store->backend->pack(matrix, out, in));
+    check_room(store, weights.packed = store->backend->pack(store->device, matrix, out, in));
   if (store->file)
     sv_safetensors_drop_pages(store->file);
   return add_weights(store, weights);
@@ -208,9 +217,15 @@ SvWeights *sv_store_linear(SvStore *store, int out, int in, gboolean bias, const
   return weights;
 }
 
+static void copy(SvStore *store, void *to, const void *from, gsize count) {
+  if (!store->backend->copy(store->device, to, from, sizeof(float) * count) && !store->error)
+    sv_fail(&store->error, SV_ERROR_DEVICE,
+            "device %s failed to copy a model's weights; use another device", store->device->name);
+}
+
 void sv_store_assign(SvStore *store, SvTensor *tensor, const float *values) {
   if (tensor->data)
-    store->backend->transfer(NULL, tensor->data, values, sizeof(float) * sv_tensor_count(tensor));
+    copy(store, tensor->data, values, sv_tensor_count(tensor));
 }
 
 int sv_store_parameter_count(const SvStore *store) {
@@ -231,7 +246,7 @@ void sv_store_write(SvStore *store, SvSafetensorsWriter *writer, SvStoredType ty
       continue;
     gsize count = sv_tensor_count(&entry->tensor);
     g_autofree float *values = g_new(float, MAX(count, 1));
-    store->backend->transfer(NULL, values, entry->tensor.data, sizeof(float) * count);
+    copy(store, values, entry->tensor.data, count);
     sv_safetensors_writer_add(writer, entry->name, entry->tensor.rows, entry->tensor.cols, values,
                               type);
   }

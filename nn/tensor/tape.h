@@ -7,7 +7,10 @@
 typedef struct SvTapeEntry SvTapeEntry;
 
 struct SvRun {
+  SvDevice *device;
   const SvBackend *backend;
+  void *queue;      /* the back end's own */
+  gboolean replays; /* from sv_run_replay() until the back end has done the work */
   SvRunOptions options;
   SvArena device_arena, host_arena;
   GError *error;
@@ -15,6 +18,7 @@ struct SvRun {
   gboolean recording;
   SvTapeEntry *last_entry;
   GHashTable *parameter_grads; /* SvTensor to its gradient's values */
+  GAsyncQueue *spares;         /* the idle runs of sv_run_share() */
 };
 
 struct SvTapeEntry {
@@ -41,10 +45,12 @@ gboolean sv_run_expect(SvRun *run, gboolean fits, const char *operation);
   }                                                                                                \
   G_STMT_END
 
+/* Does the work that is queued, so that other runs may use its results. */
+void sv_run_finish(SvRun *run);
+
 /* Device memory in the arena; NULL once the run has failed. */
 void *sv_run_allocate(SvRun *run, gsize size);
-/* Copies that last as long as a tensor made now, on the device and on the host. */
-const int *sv_run_upload_ints(SvRun *run, const int *values, int count);
+/* A copy on the host that lasts as long as a tensor made now. */
 void *sv_run_remember(SvRun *run, const void *value, gsize size);
 
 SvTensor *sv_tensor_uninitialised(SvRun *run, int rows, int cols);
@@ -95,7 +101,8 @@ SvMatrix sv_grad_of(SvRun *run, SvTensor *tensor, SvWrite *write);
  */
 void sv_grad_add(SvRun *run, SvTensor *tensor, SvTensor *gradient, float factor);
 
-/* The gradient of a maximum, whose entry's details are the tensor of winning rows. */
+/* The gradient of a maximum, whose entry's details are the tensor of winning rows, and whose option
+ * says whether a row may win more than once. */
 void sv_winners_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy);
 
 /* Adds a product, as of sv_matmul(), to a tensor's gradient. */

@@ -44,6 +44,15 @@ int sv_window_check(SvRun *run, const SvWindow *window, const SvTensor *x) {
   return window->count * sv_window_out_height(window) * sv_window_out_width(window);
 }
 
+static gboolean windows_overlap(const SvWindow *window) {
+  return (sv_window_out_height(window) > 1 &&
+          (window->kernel_height - 1) * MAX(window->dilation_height, 1) >=
+              MAX(window->stride_height, 1)) ||
+         (sv_window_out_width(window) > 1 &&
+          (window->kernel_width - 1) * MAX(window->dilation_width, 1) >=
+              MAX(window->stride_width, 1));
+}
+
 SvTensor *sv_max_pool(SvRun *run, SvTensor *x, const SvWindow *window, SvTensor **winners) {
   SvTensor *y = sv_tensor_uninitialised(run, sv_window_check(run, window, x), x->cols);
   SvTensor *won =
@@ -51,7 +60,9 @@ SvTensor *sv_max_pool(SvRun *run, SvTensor *x, const SvWindow *window, SvTensor 
   SV_KERNEL(run, y, max_pool, sv_matrix(y), sv_matrix(won), sv_matrix(x), window);
   if (winners)
     *winners = won;
-  return sv_tape_record(run, (SvTapeEntry){sv_winners_backward, y, {x}, .details = won});
+  return sv_tape_record(
+      run, (SvTapeEntry){
+               sv_winners_backward, y, {x}, .option = windows_overlap(window), .details = won});
 }
 
 static void depthwise_backward(SvRun *run, const SvTapeEntry *entry, SvTensor *dy) {

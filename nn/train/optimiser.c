@@ -8,6 +8,7 @@
 #define ADAM_SECOND_MOMENTUM 0.999
 #define ADAM_EPSILON 1e-8F
 #define WARM_UP_SHARE 0.05
+#define SQUARES_IN_ROW 1024
 
 struct SvOptimiser {
   SvStore *store;
@@ -28,6 +29,7 @@ SvOptimiser *sv_optimiser_new(SvDevice *device, int threads, SvStore *store,
     for (int moment = 0; moment < (recipe->optimiser == SV_OPTIMISER_SGD ? 1 : 2); moment++)
       optimiser->moments[i][moment] = sv_tensor_new(run, parameter->rows, parameter->cols, NULL);
   }
+  sv_run_finish(run);
   return optimiser;
 }
 
@@ -40,21 +42,37 @@ SvTensor *sv_optimiser_moment(SvOptimiser *optimiser, int parameter, int moment)
   return optimiser->moments[parameter][moment];
 }
 
-/* Sums into the first run's gradient, in the runs' order. */
-static SvTensor *summed_gradient(SvRun *run, const SvTensor *parameter, SvRun *const *runs,
-                                 int run_count) {
-  SvTensor *sum = sv_run_gradient(runs[0], parameter);
-  for (int i = 1; i < run_count; i++) {
-    SvTensor *part = sv_run_gradient(runs[i], parameter);
-    if (sum->data && part->data)
-      SV_KERNEL(run, sum, scale, sv_matrix(sum), sv_matrix(part), 1, 0, SV_ACCUMULATE);
+/* Sums into the first run's gradients, in the runs' order. */
+static gboolean sum_gradients(SvOptimiser *optimiser, SvRun *const *runs, int run_count,
+                              SvTensor **sums, GError **error) {
+  int count = sv_store_parameter_count(optimiser->store);
+  for (int shard = 0; shard < run_count; shard++) {
+    SvTensor **parts = shard == 0 ? sums : sv_run_scratch_new(runs[shard], SvTensor *, count);
+    for (int i = 0; i < count; i++)
+      parts[i] = sv_run_gradient(runs[shard], sv_store_parameter(optimiser->store, i, NULL));
+    sv_run_finish(runs[shard]);
+    if (!sv_run_check(runs[shard], error))
+      return FALSE;
+    for (int i = 0; shard > 0 && i < count; i++)
+      SV_KERNEL(optimiser->run, sums[i], scale, sv_matrix(sums[i]), sv_matrix(parts[i]), 1, 0,
+                SV_ACCUMULATE);
   }
-  return sum;
+  return TRUE;
 }
 
-static double squared_length(SvRun *run, SvTensor *gradient) {
+/* The squares of all gradients are added onto one tensor, so that one read gives their sum. */
+static double squared_length(SvRun *run, SvTensor *const *gradients, int count) {
   SvArenaMark mark = sv_run_mark(run);
-  const float *total = sv_tensor_read(run, sv_total(run, sv_mul(run, gradient, gradient)), NULL);
+  gsize largest = 0;
+  for (int i = 0; i < count; i++)
+    largest = MAX(largest, sv_tensor_count(gradients[i]));
+  SvTensor *squares = sv_tensor_new(run, (int)(largest / SQUARES_IN_ROW + 1), SQUARES_IN_ROW, NULL);
+  for (int i = 0; i < count; i++) {
+    SvMatrix gradient = sv_matrix(gradients[i]);
+    SvMatrix sum = {squares->data, gradient.rows, gradient.cols, gradient.stride};
+    SV_KERNEL(run, gradients[i], binary, sum, gradient, gradient, SV_MUL, SV_ACCUMULATE);
+  }
+  const float *total = sv_tensor_read(run, sv_total(run, sv_row_sums(run, squares)), NULL);
   double result = total ? *total : 0;
   sv_run_release(run, mark);
   return result;
@@ -95,16 +113,9 @@ gboolean sv_optimiser_step(SvOptimiser *optimiser, SvRun *const *runs, int run_c
                            float rate, GError **error) {
   int count = sv_store_parameter_count(optimiser->store);
   SvTensor **gradients = sv_run_scratch_new(runs[0], SvTensor *, count);
-  for (int i = 0; i < count; i++)
-    gradients[i] = summed_gradient(optimiser->run, sv_store_parameter(optimiser->store, i, NULL),
-                                   runs, run_count);
-  for (int i = 0; i < run_count; i++)
-    if (!sv_run_check(runs[i], error))
-      return FALSE;
-
-  double squares = 0;
-  for (int i = 0; i < count; i++)
-    squares += squared_length(optimiser->run, gradients[i]);
+  if (!sum_gradients(optimiser, runs, run_count, gradients, error))
+    return FALSE;
+  double squares = squared_length(optimiser->run, gradients, count);
   if (!isfinite(squares))
     return sv_fail(
         error, SV_ERROR_INPUT,
@@ -114,6 +125,7 @@ gboolean sv_optimiser_step(SvOptimiser *optimiser, SvRun *const *runs, int run_c
   float scale = limit > 0 ? (float)MIN(1, limit / (sqrt(squares) + 1e-6)) : 1;
   for (int i = 0; i < count; i++)
     update(optimiser, i, gradients[i], scale, step, rate);
+  sv_run_finish(optimiser->run);
   return sv_run_check(optimiser->run, error);
 }
 

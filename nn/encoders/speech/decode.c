@@ -167,23 +167,25 @@ static int advance(const Decoder *decoder, Sequence *sequence, const float *scor
   return break_off(decoder, transcript) ? -1 : token;
 }
 
-static void record_attention(int layer, SvTensor *weights, gpointer data) {
-  const Decoder *decoder = data;
+/* What the alignment heads attended to, on average: a row for each active sequence. */
+static SvTensor *mean_attention(const Decoder *decoder, const SvAttentionWatcher *watcher) {
+  SvRun *run = decoder->run;
   const SvWhisperSettings *settings = decoder->settings;
-  const float *values = sv_tensor_read(decoder->run, weights, NULL);
-  float share = 1.0F / (float)settings->alignment_count;
-  for (int i = 0; values && i < decoder->active_count; i++) {
-    Sequence *sequence = decoder->active[i];
-    float *sum = sequence->attention + sequence->transcript->count * sequence->rows;
-    for (int j = 0; j < settings->alignment_count; j++) {
-      if (settings->alignment[j].layer != layer)
-        continue;
-      int head = i * decoder->whisper->decoder.shape.heads + settings->alignment[j].head;
-#pragma omp simd
-      for (int row = 0; row < sequence->rows; row++)
-        sum[row] += share * values[head * weights->cols + row];
-    }
-  }
+  const SvTransformerShape *shape = &decoder->whisper->decoder.shape;
+  SvTensor *watched[SV_TRANSFORMER_MAX_LAYERS];
+  int places[SV_TRANSFORMER_MAX_LAYERS], layers = 0;
+  for (int layer = 0; layer < shape->layers; layer++)
+    if (watcher->weights[layer])
+      watched[places[layer] = layers++] = watcher->weights[layer];
+
+  int count = decoder->active_count, heads = settings->alignment_count;
+  int *rows = sv_run_scratch_new(run, int, count *heads);
+  for (int i = 0; i < count; i++)
+    for (int j = 0; j < heads; j++)
+      rows[i * heads + j] = (places[settings->alignment[j].layer] * count + i) * shape->heads +
+                            settings->alignment[j].head;
+  SvTensor *chosen = sv_gather(run, sv_join_rows(run, watched, layers), rows, count * heads);
+  return sv_reduce(run, chosen, sv_segments_even(run, count, heads), SV_MEAN);
 }
 
 /* Advances every active sequence by a token, and keeps those that go on. */
@@ -197,17 +199,20 @@ static gboolean step(Decoder *decoder, GError **error) {
     states[i] = &decoder->active[i]->state;
     tokens[i] = decoder->active[i]->next;
   }
-  SvAttentionWatcher watcher = {.see = record_attention, .data = decoder};
-  if (decoder->position >= PROMPT_LENGTH - 1)
-    for (int i = 0; i < decoder->settings->alignment_count; i++)
-      watcher.layers |= G_GUINT64_CONSTANT(1) << decoder->settings->alignment[i].layer;
+  SvAttentionWatcher watcher = {0};
+  for (int i = 0; i < decoder->settings->alignment_count; i++)
+    watcher.layers |= G_GUINT64_CONSTANT(1) << decoder->settings->alignment[i].layer;
 
   SvTensor *output =
       sv_whisper_step(decoder->whisper, run, states, tokens, count, decoder->position, &watcher);
+  SvTensor *attention = mean_attention(decoder, &watcher);
+  const float *attended = sv_tensor_read(run, attention, NULL);
   const float *scores = sv_tensor_read(run, output, error);
   decoder->active_count = 0;
   for (int i = 0; scores && i < count; i++) {
     Sequence *sequence = decoder->active[i];
+    memcpy(sequence->attention + sequence->transcript->count * sequence->rows,
+           attended + i * attention->cols, sizeof(float) * sequence->rows);
     sequence->next = advance(decoder, sequence, scores + (gsize)i * output->cols);
     if (sequence->next >= 0)
       decoder->active[decoder->active_count++] = sequence;

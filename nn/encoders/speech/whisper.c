@@ -155,13 +155,14 @@ SvTensor *sv_whisper_encode(const SvWhisper *whisper, SvRun *run, SvAudioWindow 
 }
 
 SvTensor *sv_whisper_step(const SvWhisper *whisper, SvRun *run, SvDecoderState *const *states,
-                          const int *tokens, int count, int position,
-                          const SvAttentionWatcher *watcher) {
+                          const int *tokens, int count, int position, SvAttentionWatcher *watcher) {
+  /* The position is gathered, not viewed, so that every step is the same work on other indices. */
   SvSequences input = {
       .rows = sv_add(run, sv_gather(run, whisper->tokens, tokens, count),
-                     sv_rows(run, whisper->token_positions, position, 1)),
+                     sv_gather(run, whisper->token_positions, &position, 1)),
       .segments = sv_segments_even(run, count, 1),
   };
   SvTensor *x = sv_transformer_decode(&whisper->decoder, run, &input, states, watcher);
-  return sv_log_softmax(run, sv_linear(run, x, whisper->unembedding, SV_IDENTITY, NULL));
+  return sv_log_softmax(run,
+                        sv_linear(run, sv_read_once(x), whisper->unembedding, SV_IDENTITY, NULL));
 }

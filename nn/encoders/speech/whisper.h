@@ -39,5 +39,4 @@ SvTensor *sv_whisper_encode(const SvWhisper *whisper, SvRun *run, SvAudioWindow 
 /* Gives states[i] tokens[i] at `position`. Returns the logarithms of the next token's
  * probabilities: [count, tokens]. */
 SvTensor *sv_whisper_step(const SvWhisper *whisper, SvRun *run, SvDecoderState *const *states,
-                          const int *tokens, int count, int position,
-                          const SvAttentionWatcher *watcher);
+                          const int *tokens, int count, int position, SvAttentionWatcher *watcher);
