@@ -8,7 +8,7 @@ cli_sources = files(
   'library/indexing.c', 'library/library.c', 'library/member.c', 'library/outputs.c',
   'media/bridge.c', 'media/clips.c', 'media/cut.c', 'media/player.c', 'media/thumbnail.c',
   'pages/page.c',
-  'server/http.c', 'server/site.c',
+  'server/http.c', 'server/peer.c', 'server/site.c',
   'training/graph_data.c', 'training/graph_views.c', 'training/moment_sets.c',
 )
 subdir('pages')

@@ -1,5 +1,7 @@
 #include "cli/server/http.h"
 
+#include "cli/server/peer.h"
+
 #include <libsoup/soup.h>
 
 struct SvServer {
@@ -119,6 +121,14 @@ static gboolean is_from_own_page(SoupServerMessage *message, const char *path) {
           g_str_equal(path, "/"));
 }
 
+/* Asked once a connection, since it takes reading a table of all the machine's sockets. */
+static gboolean is_from_own_user(SoupServerMessage *message) {
+  GSocket *socket = soup_server_message_get_socket(message);
+  if (!g_object_get_data(G_OBJECT(socket), "own-user") && sv_peer_is_own_user(socket))
+    g_object_set_data(G_OBJECT(socket), "own-user", socket);
+  return g_object_get_data(G_OBJECT(socket), "own-user") != NULL;
+}
+
 static void start_job(SvServer *server, SoupServerMessage *message, const SvRoute *route,
                       GHashTable *query) {
   Job *job = g_new(Job, 1);
@@ -147,7 +157,10 @@ static void handle_request(SoupServer *soup, SoupServerMessage *message, const c
   const SvRoute *route = server->routes;
   while (route->path && !g_str_equal(route->path, path))
     route++;
-  if (!is_from_own_page(message, path))
+  if (!is_from_own_user(message))
+    reply_with_text(message, SOUP_STATUS_FORBIDDEN,
+                    "Only the user who started svgraph serve may use it.");
+  else if (!is_from_own_page(message, path))
     reply_with_text(message, SOUP_STATUS_FORBIDDEN, "Use the address that svgraph serve printed.");
   else if (method != SOUP_METHOD_GET && method != SOUP_METHOD_HEAD)
     reply_with_text(message, SOUP_STATUS_METHOD_NOT_ALLOWED, "Only GET and HEAD are answered.");

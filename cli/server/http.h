@@ -1,5 +1,5 @@
-/* A small HTTP server for the user's own browser: loopback only, read-only, and closed to the pages
- * of other sites. */
+/* A small HTTP server for the user's own browser: loopback only, read-only, and closed to other
+ * users of the machine and to the pages of other sites. */
 #pragma once
 
 #include "nn/base/base.h"

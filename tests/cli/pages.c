@@ -2,6 +2,7 @@
 #include "tests/cli/shell.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #define CURL "curl -s --noproxy '*' "
 #define STATUS CURL "-o /dev/null -w '%%{http_code} ' "
@@ -50,6 +51,16 @@ static void test_server_answers_only_its_own_page(void) {
                    "-H 'Host: example.test' ${a%%api*}; " STATUS
                    "-H 'Sec-Fetch-Site: cross-site' $a; " STATUS "-d x $a",
                    address);
+}
+
+static void test_server_answers_only_its_own_user(void) {
+  if (geteuid() != 0) {
+    g_test_skip("only root can ask as another user");
+    return;
+  }
+  sv_assert_prints(
+      "403 403",
+      "for path in '' 'media?id=0'; do setpriv --reuid=65534 " STATUS "\"%s$path\"; done", address);
 }
 
 static void test_server_gives_only_indexed_videos(void) {
@@ -105,6 +116,7 @@ static void test_pages_work_in_a_browser(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/serve/answers-only-its-own-page", test_server_answers_only_its_own_page);
+  g_test_add_func("/serve/answers-only-its-own-user", test_server_answers_only_its_own_user);
   g_test_add_func("/serve/gives-only-indexed-videos", test_server_gives_only_indexed_videos);
   g_test_add_func("/serve/supports-ranges", test_server_supports_ranges);
   g_test_add_func("/serve/moment-can-be-downloaded", test_moment_can_be_downloaded);
