@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/inputs/inputs.h"
 #include "cli/library/library.h"
+#include "cli/library/origin.h"
 #include "cli/media/clips.h"
 #include "nn/results/text.h"
 #include "nn/timeline/textfile.h"
@@ -167,8 +168,24 @@ static void print_answer(const SvAnswer *answer, guint number) {
             answer->presence > 0 ? "; --threshold 0 shows the nearest moments" : "");
 }
 
+/* Takes the moments out whose index names another video than its own. */
+static SvExit write_clips(const SvLibrary *library, SvAnswer *answer, const SvOptions *options) {
+  SvExit status = SV_EXIT_OK;
+  for (guint i = answer->moments->len; i-- > 0;) {
+    const char *video = g_array_index(answer->moments, SvMoment, i).input;
+    const SvLibraryItem *item = sv_library_item(library, sv_library_index_of(library, video));
+    g_autoptr(GError) error = NULL;
+    if (sv_origin_check(item->input, video, item->media, options, &error))
+      continue;
+    status = sv_report_error(error);
+    g_array_remove_index(answer->moments, i);
+  }
+  SvExit written = sv_clips_write(answer, flags.clips, options->cancellable);
+  return MAX(status, written);
+}
+
 static SvExit answer_queries(SvLibrary *library, const GPtrArray *queries,
-                             const SvFindOptions *find, GCancellable *cancellable) {
+                             const SvFindOptions *find, const SvOptions *options) {
   gboolean found = FALSE;
   SvExit status = SV_EXIT_OK;
   for (guint i = 0; i < queries->len; i++) {
@@ -178,7 +195,7 @@ static SvExit answer_queries(SvLibrary *library, const GPtrArray *queries,
       return sv_report_error(error);
     print_answer(answer, i);
     found |= answer->moments->len > 0;
-    if (flags.clips && sv_clips_write(answer, flags.clips, cancellable) == SV_EXIT_ERROR)
+    if (flags.clips && write_clips(library, answer, options) == SV_EXIT_ERROR)
       status = SV_EXIT_ERROR;
   }
   return MAX(status, found ? SV_EXIT_OK : SV_EXIT_NOT_FOUND);
@@ -211,7 +228,7 @@ static SvExit run(const SvOptions *options) {
   g_autofree char *coverage = flags.indexed ? sv_library_coverage(library) : NULL;
   if (coverage)
     sv_note("%s; \"svgraph index\" does the rest", coverage);
-  SvExit status = answer_queries(library, queries, &find, options->cancellable);
+  SvExit status = answer_queries(library, queries, &find, options);
   return failed ? SV_EXIT_ERROR : status;
 }
 

@@ -5,7 +5,7 @@ cli_sources = files(
   'formats/dot.c', 'formats/drawing.c', 'formats/graphml.c', 'formats/prose.c', 'formats/selection.c',
   'help/help.c',
   'inputs/graphing.c', 'inputs/inputs.c', 'inputs/live_devices.c', 'inputs/loading.c', 'inputs/pipeline.c',
-  'library/indexing.c', 'library/library.c', 'library/member.c', 'library/outputs.c',
+  'library/indexing.c', 'library/library.c', 'library/member.c', 'library/origin.c', 'library/outputs.c',
   'media/bridge.c', 'media/clips.c', 'media/cut.c', 'media/player.c', 'media/thumbnail.c',
   'pages/page.c',
   'server/http.c', 'server/peer.c', 'server/site.c',

@@ -5,6 +5,7 @@
 #include "cli/inputs/graphing.h"
 #include "cli/inputs/inputs.h"
 #include "cli/inputs/loading.h"
+#include "cli/library/origin.h"
 #include "cli/media/cut.h"
 #include "cli/media/thumbnail.h"
 #include "cli/pages/page.h"
@@ -26,7 +27,7 @@ static const GOptionEntry entries[] = {
 
 typedef struct {
   SvDraft *page;
-  GCancellable *cancellable;
+  const SvOptions *options;
   const GPtrArray *inputs;
   GPtrArray *graphers; /* of the videos in the page */
   SvTime embedded;
@@ -85,7 +86,7 @@ static gboolean embed_copy(Report *report, const char *video, SvTime duration) {
   }
   g_autoptr(GError) error = NULL;
   g_autoptr(GBytes) copy =
-      sv_cut_to_bytes(&(SvCut){video, 0, duration, TRUE, report->cancellable}, &error);
+      sv_cut_to_bytes(&(SvCut){video, 0, duration, TRUE, report->options->cancellable}, &error);
   if (!copy) {
     report_failure(report, error);
     return FALSE;
@@ -114,12 +115,15 @@ static char *link_to(const char *video, const char *page) {
 }
 
 /* A video that cannot be decoded is reported, and still gets its steps and graph. */
-static void add_media(Report *report, GString *json, const char *input, const SvGraph *graph) {
+static void add_media(Report *report, GString *json, const char *input, const SvTimeline *timeline,
+                      const SvGraph *graph) {
   const char *video = graph->input;
   g_autoptr(GError) error = NULL;
-  g_autoptr(SvPlayer) player = sv_input_is_media(input) || sv_page_can_play(input, video)
-                                   ? sv_player_open(video, FALSE, report->cancellable, &error)
-                                   : NULL;
+  gboolean playable = (sv_input_is_media(input) || sv_page_can_play(input, video)) &&
+                      sv_origin_check(input, video, sv_source_media(sv_timeline_source(timeline)),
+                                      report->options, &error);
+  g_autoptr(SvPlayer) player =
+      playable ? sv_player_open(video, FALSE, report->options->cancellable, &error) : NULL;
   if (error)
     report_failure(report, error);
   add_pictures(report, json, graph, player);
@@ -140,7 +144,7 @@ static gboolean add_video(const char *input, const SvTimeline *timeline, SvGraph
   g_autofree char *name =
       sv_input_title(input, (char **)report->inputs->pdata, report->inputs->len);
   sv_json_string(json, "name", name);
-  add_media(report, json, input, graph);
+  add_media(report, json, input, timeline, graph);
   sv_json_end_object(json);
   write_json(report, "video", json->str);
   g_ptr_array_add(report->graphers, g_steal_pointer(&owned));
@@ -159,7 +163,7 @@ static gboolean add_merged(Report *report, GError **error) {
 }
 
 static gboolean finish_page(Report *report, GError **error) {
-  if (g_cancellable_set_error_if_cancelled(report->cancellable, error) ||
+  if (g_cancellable_set_error_if_cancelled(report->options->cancellable, error) ||
       (report->graphers->len > 1 && !add_merged(report, error)))
     return FALSE;
   if (report->write_error) {
@@ -192,7 +196,7 @@ static SvExit run(const SvOptions *options) {
     return sv_report_error(error);
 
   g_autoptr(GPtrArray) graphers = sv_graphers_new();
-  Report report = {page, options->cancellable, inputs, graphers};
+  Report report = {page, options, inputs, graphers};
   failed |= !sv_graphing_run(&graphing, inputs, add_video, &report);
   gboolean written = graphers->len > 0 && finish_page(&report, &error);
   g_clear_error(&report.write_error);

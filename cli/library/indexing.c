@@ -26,7 +26,8 @@ static const Phase phases[] = {
 
 typedef struct {
   const char *name, *output;
-  double size; /* its share of the work */
+  SvTracks kept; /* by the index that its output has already */
+  double size;   /* its share of the work */
   gboolean changed, failed, finished;
 } Task;
 
@@ -59,12 +60,17 @@ static void show_progress(double done, void *data) {
 
 /* What is missing */
 
+/* Reads only some of an input's tracks from the cache, and returns those that are whole. */
+static SvTracks read_tracks(const SvInput *input, SvTracks tracks, SvTimeline *timeline) {
+  SvInput some = *input;
+  for (int track = 0; track < SV_TRACK_COUNT; track++)
+    some.identities.of[track] = tracks & SV_TRACK_BIT(track) ? some.identities.of[track] : NULL;
+  return sv_input_read(&some, 0, SV_TIME_END, timeline, NULL);
+}
+
 static gboolean has_sound(const SvInput *input) {
-  SvInput sound = *input;
-  for (int track = 0; track < SV_TRACK_SOUND; track++)
-    sound.identities.of[track] = NULL;
   g_autoptr(SvTimeline) timeline = sv_timeline_new();
-  return sv_input_read(&sound, 0, SV_TIME_END, timeline, NULL) != 0;
+  return read_tracks(input, SOUND, timeline) != 0;
 }
 
 /* The phase's tracks that the cache lacks. A thorough look also brings the summary up to date, and
@@ -81,11 +87,13 @@ static gboolean find_missing(Indexing *indexing, const Task *task, gboolean thor
     return FALSE;
   gboolean is_index = (*input)->kind == SV_INPUT_INDEX;
   gboolean has_text = (*input)->subtitles || is_index;
-  *missing = phase->decodes || has_text ? (*input)->tracks & phase->tracks : 0;
+  *missing = phase->decodes || has_text ? (*input)->tracks & phase->tracks & ~task->kept : 0;
   if (!*missing)
     return TRUE;
-  if (!sv_member_open(&member, &indexing->context, budget, error) ||
-      (thorough && !sv_member_complete(&member, &indexing->context, FALSE, error)))
+  if (!sv_member_open(&member, &indexing->options, budget, error))
+    return FALSE;
+  sv_member_check(&member, indexing->context.finder);
+  if (thorough && !sv_member_complete(&member, &indexing->context, FALSE, error))
     return FALSE;
   *missing &= ~(member.summary ? member.summary->whole : 0);
   if (is_index && (thorough || member.summary))
@@ -152,17 +160,16 @@ static gboolean write_output(Indexing *indexing, Task *task, GError **error) {
       sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, NULL, error);
   if (!input || !input->tracks) /* a subtitle file, when speech is not wanted */
     return input != NULL;
+  g_auto(SvOutput) output = sv_output_inspect(task->output, input, &indexing->options);
   g_autoptr(SvTimeline) timeline = sv_timeline_new();
-  g_autoptr(GError) fault = NULL;
-  SvTracks missing = input->tracks & ~sv_input_read(input, 0, SV_TIME_END, timeline, &fault);
-  if (fault) {
-    g_propagate_error(error, g_steal_pointer(&fault));
+  if (!sv_output_read_kept(&output, timeline, error))
     return FALSE;
-  }
+  SvTracks missing = input->tracks & ~output.kept;
+  missing &= ~read_tracks(input, missing, timeline);
   task->changed = TRUE;
   return sv_input_encode(input, &indexing->options, missing, timeline, show_progress, indexing,
                          error) &&
-         sv_output_write(task->output, input, timeline, error);
+         sv_output_write(&output, input, timeline, error);
 }
 
 /* FALSE if another process has the input, and `wait` is not set. */
@@ -219,12 +226,16 @@ static void run_phase(Indexing *indexing, GArray *tasks) {
   sv_progress_end();
 }
 
-static gboolean has_current_output(const Indexing *indexing, const Task *task) {
-  if (!task->output || !g_file_test(task->output, G_FILE_TEST_EXISTS))
-    return FALSE;
+static void inspect_output(const Indexing *indexing, Task *task) {
   g_autoptr(SvInput) input =
-      sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, NULL, NULL);
-  return input && sv_output_is_current(task->output, input);
+      task->output && g_file_test(task->output, G_FILE_TEST_EXISTS)
+          ? sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, NULL, NULL)
+          : NULL;
+  if (!input)
+    return;
+  g_auto(SvOutput) output = sv_output_inspect(task->output, input, &indexing->options);
+  task->kept = output.kept;
+  task->finished = output.current;
 }
 
 /* Index files can be written without a cache. */
@@ -250,14 +261,15 @@ SvExit sv_index_inputs_to(const GPtrArray *inputs, const GPtrArray *outputs,
   g_auto(SvSearchContext) context = {0};
   if (!sv_inputs_check_options(inputs, options, &error) ||
       !check_cache(&indexing.options, outputs != NULL, &error) ||
-      (!indexing.options.no_cache && !sv_search_context_init(&context, &indexing.options, &error)))
+      !sv_search_context_init(&context, &indexing.options, &error) ||
+      (!indexing.options.no_cache && !sv_search_context_load(&context, &error)))
     return sv_report_error(error);
   indexing.context = context;
 
   g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Task));
   for (guint i = 0; i < inputs->len && !is_stopped(&indexing); i++) {
     Task task = {inputs->pdata[i], outputs ? outputs->pdata[i] : NULL};
-    task.finished = has_current_output(&indexing, &task);
+    inspect_output(&indexing, &task);
     g_array_append_val(tasks, task);
   }
   for (indexing.phase = phases; indexing.phase <= LAST_PHASE; indexing.phase++)

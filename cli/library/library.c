@@ -5,17 +5,18 @@
 #include "cli/library/member.h"
 #include "nn/search/first_pass.h"
 #include "nn/search/names.h"
+#include "nn/tensor/ops.h"
 
 #define HOUR (3600 * SV_SECOND)
 /* A library up to this size goes to the finder whole, without a first pass. */
 #define SMALL_LIBRARY (3 * HOUR)
 /* Timelines stay in memory between queries up to this total. */
-#define MOST_IN_MEMORY (10 * HOUR)
+#define MOST_BYTES_IN_MEMORY ((gint64)300 << 20)
 /* Without encoding, an update reads at most this much of videos that are new to the cache. */
 #define MOST_BYTES_TO_IDENTIFY ((gint64)256 << 20)
 #define MEMBERS_PER_TASK 16
-/* Names may lift a moment from this many times `top` places down. */
-#define NAME_REACH 4
+/* The finder's steps and a passage's ends need not meet, and it looks a little beyond them. */
+#define OVERREAD (8 * SV_SECOND)
 
 struct SvLibrary {
   SvSearchContext context;
@@ -25,8 +26,49 @@ struct SvLibrary {
   SvMember *members;
   SvLibraryItem *items;
   GArray **names;
-  SvTime duration, in_memory;
+  SvTime duration;
+  gint64 in_memory;
+  gboolean just_opened; /* the next update need not open the members again */
 };
+
+/* Opening */
+
+static int opening_tasks(const SvLibrary *library) {
+  return (int)(library->count + MEMBERS_PER_TASK - 1) / MEMBERS_PER_TASK;
+}
+
+/* Opens what takes no reading of videos, and reads what is sure to be searched whole. Faults are
+ * left for the second try to report. */
+static void open_known(int task, void *data) {
+  SvLibrary *library = data;
+  guint first = (guint)task * MEMBERS_PER_TASK;
+  for (guint i = first; i < MIN(first + MEMBERS_PER_TASK, library->count); i++) {
+    SvMember *member = &library->members[i];
+    if (sv_member_open(member, library->context.options, &(gint64){0}, NULL) && member->summary &&
+        !member->timeline && member->summary->duration <= SMALL_LIBRARY / library->count)
+      member->timeline = sv_member_read(member, 0, SV_TIME_END, NULL);
+  }
+}
+
+typedef enum {
+  LOAD_FINDER,
+  COMPILE_KERNELS,
+  OPEN_MEMBERS, /* and the tasks after it */
+} StartTask;
+
+/* Starting takes longer than most searches, and its parts need not wait for each other. */
+static gboolean start(SvRun *run, int task, void *data, GError **error) {
+  SvLibrary *library = data;
+  if (task == LOAD_FINDER)
+    return sv_search_context_load(&library->context, error);
+  if (task == COMPILE_KERNELS) {
+    SvTensor *zero = sv_tensor_new(run, 1, 1, NULL);
+    sv_matmul(run, zero, zero, 1, SV_PLAIN);
+  } else {
+    open_known(task - OPEN_MEMBERS, library);
+  }
+  return TRUE;
+}
 
 SvLibrary *sv_library_new(const GPtrArray *inputs, const SvOptions *options, GError **error) {
   g_autoptr(SvLibrary) library = g_new0(SvLibrary, 1);
@@ -39,11 +81,14 @@ SvLibrary *sv_library_new(const GPtrArray *inputs, const SvOptions *options, GEr
     char *name = g_strdup(inputs->pdata[i]);
     g_ptr_array_add(library->inputs, name);
     library->members[i].name = name;
-    library->items[i] = (SvLibraryItem){name, name, ""};
+    library->items[i] = (SvLibraryItem){name, name, "", ""};
   }
   if (!sv_inputs_check_options(inputs, options, error) ||
-      !sv_search_context_init(&library->context, options, error))
+      !sv_search_context_init(&library->context, options, error) ||
+      !sv_run_share(library->context.run, OPEN_MEMBERS + opening_tasks(library), start, library,
+                    error))
     return NULL;
+  library->just_opened = TRUE;
   library->text = sv_text_encoder_get(&options->encoder, error);
   return library->text ? g_steal_pointer(&library) : NULL;
 }
@@ -71,6 +116,13 @@ const SvLibraryItem *sv_library_item(const SvLibrary *library, guint index) {
   return &library->items[index];
 }
 
+guint sv_library_index_of(const SvLibrary *library, const char *video) {
+  guint index = 0;
+  while (index + 1 < library->count && !g_str_equal(library->items[index].video, video))
+    index++;
+  return index;
+}
+
 /* Updating */
 
 static void describe(SvLibrary *library, guint index) {
@@ -80,6 +132,7 @@ static void describe(SvLibrary *library, guint index) {
   *item = (SvLibraryItem){member->name,
                           sv_member_video(member),
                           summary ? summary->title : "",
+                          summary ? summary->media : "",
                           summary ? summary->duration : 0,
                           member->input ? member->input->tracks : SV_FINDER_TRACKS,
                           summary ? summary->whole : 0};
@@ -87,27 +140,23 @@ static void describe(SvLibrary *library, guint index) {
   library->names[index] = sv_name_terms(item->video, item->title);
 }
 
-/* Counts a timeline that has come into memory, or lets it go if there is no room. */
-static void keep_if_room(SvLibrary *library, SvMember *member) {
-  SvTime duration = member->summary ? member->summary->duration : 0;
-  if (library->in_memory + duration > MOST_IN_MEMORY)
-    sv_member_unload(member);
-  library->in_memory += member->timeline ? duration : 0;
+static gboolean has_room(const SvLibrary *library, const SvMember *member) {
+  return library->in_memory + member->summary->size <= MOST_BYTES_IN_MEMORY;
 }
 
-/* Opens what takes no reading of videos. Faults are left for the second try to report. */
-static void open_known(int task, void *data) {
-  SvLibrary *library = data;
-  guint first = (guint)task * MEMBERS_PER_TASK;
-  for (guint i = first; i < MIN(first + MEMBERS_PER_TASK, library->count); i++)
-    sv_member_open(&library->members[i], &library->context, &(gint64){0}, NULL);
+/* Counts a timeline that is in memory, or lets it go if there is no room. */
+static void keep_if_room(SvLibrary *library, SvMember *member) {
+  if (member->timeline && !has_room(library, member))
+    sv_member_unload(member);
+  library->in_memory += member->timeline ? member->summary->size : 0;
 }
 
 static gboolean update_member(SvLibrary *library, SvMember *member, gint64 *budget,
                               GError **error) {
+  sv_member_check(member, library->context.finder);
   if (member->summary && member->summary->whole == member->input->tracks)
     return TRUE;
-  return sv_member_open(member, &library->context, budget, error) &&
+  return sv_member_open(member, library->context.options, budget, error) &&
          sv_member_complete(member, &library->context, budget == NULL, error);
 }
 
@@ -115,9 +164,9 @@ gboolean sv_library_update(SvLibrary *library, gboolean encode) {
   GCancellable *cancellable = library->context.options->cancellable;
   gint64 budget = MOST_BYTES_TO_IDENTIFY;
   gboolean sound = TRUE;
-  sv_run_parallel(library->context.run,
-                  (int)(library->count + MEMBERS_PER_TASK - 1) / MEMBERS_PER_TASK, open_known,
-                  library);
+  if (!library->just_opened)
+    sv_run_parallel(library->context.run, opening_tasks(library), open_known, library);
+  library->just_opened = FALSE;
   library->duration = library->in_memory = 0;
   for (guint i = 0; i < library->count; i++) {
     g_autoptr(GError) error = NULL;
@@ -149,73 +198,97 @@ char *sv_library_coverage(const SvLibrary *library) {
 
 /* Reading */
 
-/* Adds a part of a member to a timeline. A cache entry that has been damaged or pruned since it was
- * summarised is encoded again. */
-static gboolean read_part(SvLibrary *library, const SvMember *member, SvTime start, SvTime end,
-                          SvTimeline *timeline, GError **error) {
-  SvTracks whole = sv_input_read(member->input, start, end, timeline, error);
-  SvTracks lost = member->summary->whole & ~whole;
-  if (!lost || member->input->kind == SV_INPUT_INDEX)
-    return !lost;
-  SvInput damaged = *member->input;
-  damaged.tracks = lost;
-  return sv_input_fill(&damaged, library->context.options, timeline, error);
-}
-
 SvTimeline *sv_library_timeline(SvLibrary *library, guint index, GError **error) {
   const SvMember *member = &library->members[index];
   if (member->timeline)
     return sv_timeline_ref(member->timeline);
-  g_autoptr(SvTimeline) timeline = sv_timeline_new();
-  if (member->summary && !read_part(library, member, 0, SV_TIME_END, timeline, error))
-    return NULL;
-  return g_steal_pointer(&timeline);
+  return member->summary
+             ? sv_member_restore(member, library->context.options, 0, SV_TIME_END, error)
+             : sv_timeline_new();
 }
 
-/* A member's whole footage, which is kept if there is room and otherwise put into `passing`. */
-static SvFootage *whole_footage(SvLibrary *library, guint index, GPtrArray *passing,
-                                GError **error) {
-  SvMember *member = &library->members[index];
-  if (member->footage)
-    return member->footage;
-  g_autoptr(SvTimeline) timeline = sv_library_timeline(library, index, error);
-  if (!timeline)
-    return NULL;
-  if (!member->timeline) {
-    member->timeline = sv_timeline_ref(timeline);
-    keep_if_room(library, member);
+/* The footage of one passage. */
+typedef struct {
+  SvMember *member;
+  SvTime start, end; /* of what has to be read */
+  gboolean shared;   /* it is the member's, and stays for later searches */
+  SvTimeline *timeline;
+  SvFootage *footage;
+} Reading;
+
+static void clear_reading(void *data) {
+  Reading *reading = data;
+  g_clear_pointer(&reading->timeline, sv_timeline_unref);
+  if (!reading->shared)
+    g_clear_pointer(&reading->footage, sv_footage_free);
+}
+
+/* A long input is read in parts until that has cost as much as reading it whole. `before` is the
+ * reading of the passage before, if there is one. */
+static Reading plan_reading(SvLibrary *library, SvPassage passage, const Reading *before) {
+  SvMember *member = &library->members[passage.input];
+  member->read_in_parts += passage.end - passage.start;
+  if (before && before->member == member && before->shared)
+    return (Reading){member, .shared = TRUE};
+  gboolean whole = member->read_in_parts >= member->summary->duration;
+  if (member->timeline && (whole || member->footage || !member->stored))
+    return (Reading){member, .shared = TRUE};
+  if (whole && has_room(library, member)) {
+    library->in_memory += member->summary->size;
+    return (Reading){member, 0, SV_TIME_END, TRUE};
   }
-  SvFootage *footage = sv_footage_new(library->context.finder, timeline, sv_member_video(member));
-  if (member->timeline)
-    member->footage = footage;
-  else
-    g_ptr_array_add(passing, footage);
-  return footage;
+  return (Reading){member, MAX(passage.start - OVERREAD, 0), passage.end + OVERREAD};
 }
 
-static SvFootage *passage_footage(SvLibrary *library, SvPassage passage, GPtrArray *passing,
-                                  GError **error) {
-  const SvMember *member = &library->members[passage.input];
-  if (!member->stored || passage.end - passage.start >= member->summary->duration)
-    return whole_footage(library, passage.input, passing, error);
-  g_autoptr(SvTimeline) timeline = sv_timeline_new();
-  if (!read_part(library, member, passage.start, passage.end, timeline, error))
-    return NULL;
-  SvFootage *footage = sv_footage_new(library->context.finder, timeline, sv_member_video(member));
-  g_ptr_array_add(passing, footage);
-  return footage;
+static void read_stored(int index, void *readings) {
+  Reading *reading = &((Reading *)readings)[index];
+  if (reading->end > 0)
+    reading->timeline = sv_member_read(reading->member, reading->start, reading->end, NULL);
 }
 
-static GPtrArray *footage_array_new(void) {
-  return g_ptr_array_new_with_free_func((GDestroyNotify)sv_footage_free);
+static gboolean finish_reading(SvLibrary *library, Reading *reading, GError **error) {
+  SvMember *member = reading->member;
+  if (reading->end > 0 && !reading->timeline &&
+      !(reading->timeline = sv_member_restore(member, library->context.options, reading->start,
+                                              reading->end, error)))
+    return FALSE;
+  if (reading->shared && !member->timeline)
+    member->timeline = sv_timeline_ref(reading->timeline);
+  if (reading->shared && !member->footage)
+    member->footage =
+        sv_footage_new(library->context.finder, member->timeline, sv_member_video(member));
+  reading->footage = reading->shared ? member->footage
+                                     : sv_footage_new(library->context.finder, reading->timeline,
+                                                      sv_member_video(member));
+  return TRUE;
+}
+
+/* A Reading for each passage. */
+static GArray *read_passages(SvLibrary *library, const SvPassage *passages, guint count,
+                             GError **error) {
+  g_autoptr(GArray) array = g_array_new(FALSE, TRUE, sizeof(Reading));
+  g_array_set_clear_func(array, clear_reading);
+  Reading *readings = (Reading *)g_array_set_size(array, count)->data;
+  for (guint i = 0; i < count; i++)
+    readings[i] = plan_reading(library, passages[i], i > 0 ? &readings[i - 1] : NULL);
+  sv_run_parallel(library->context.run, (int)count, read_stored, readings);
+  for (guint i = 0; i < count; i++)
+    if (!finish_reading(library, &readings[i], error))
+      return NULL;
+  return g_steal_pointer(&array);
 }
 
 GArray *sv_library_relevance(SvLibrary *library, guint index, const char *text, GError **error) {
-  g_autoptr(SvQuery) query =
-      sv_query_new(library->context.finder, library->context.run, text, error);
-  g_autoptr(GPtrArray) passing = footage_array_new();
-  SvFootage *footage = query ? whole_footage(library, index, passing, error) : NULL;
-  return footage ? sv_find_relevance(library->context.run, query, footage, error) : NULL;
+  const SvSummary *summary = library->members[index].summary;
+  if (!summary)
+    return g_array_new(FALSE, FALSE, sizeof(float));
+  SvRun *run = library->context.run;
+  g_autoptr(SvQuery) query = sv_query_new(library->context.finder, run, text, error);
+  g_autoptr(GArray) readings =
+      query ? read_passages(library, &(SvPassage){index, 0, summary->duration}, 1, error) : NULL;
+  return readings
+             ? sv_find_relevance(run, query, g_array_index(readings, Reading, 0).footage, error)
+             : NULL;
 }
 
 /* Searching */
@@ -226,8 +299,8 @@ static GArray *choose_passages(SvLibrary *library, const SvQuery *query, const f
   for (guint i = 0; i < library->count; i++)
     summaries[i] = library->members[i].summary;
   if (library->duration > SMALL_LIBRARY)
-    return sv_first_pass(library->context.run, query, sv_finder_width(library->context.finder),
-                         summaries, name_matches, library->count, top);
+    return sv_first_pass(library->context.run, library->context.finder, query, summaries,
+                         name_matches, library->count, top);
   GArray *passages = g_array_new(FALSE, FALSE, sizeof(SvPassage));
   for (guint i = 0; i < library->count; i++)
     if (summaries[i])
@@ -235,88 +308,23 @@ static GArray *choose_passages(SvLibrary *library, const SvQuery *query, const f
   return passages;
 }
 
-static int by_falling_score(const void *left, const void *right) {
-  float a = ((const SvMoment *)left)->score;
-  float b = ((const SvMoment *)right)->score;
-  return (a < b) - (a > b);
-}
-
-/* `matches` has the name's match for the video of each stretch whose name has any. */
-static void rank_by_names(SvAnswer *answer, GHashTable *matches, const SvFindOptions *options) {
-  GArray *moments = answer->moments;
-  float best_match = 0;
-  for (guint i = 0; i < moments->len; i++) {
-    SvMoment *moment = &g_array_index(moments, SvMoment, i);
-    const float *match = g_hash_table_lookup(matches, moment->input);
-    moment->score = sv_name_raise(moment->score, match ? *match : 0);
-    best_match = MAX(best_match, match ? *match : 0);
-  }
-  if (best_match >= SV_WHOLE_NAME_MATCH)
-    answer->presence = sv_name_raise(answer->presence, best_match);
-  g_array_sort(moments, by_falling_score);
-  g_array_set_size(
-      moments, answer->presence < options->threshold ? 0 : MIN(moments->len, (guint)options->top));
-}
-
-static gboolean has_moment_of(const SvAnswer *answer, const char *input) {
-  for (guint i = 0; i < answer->moments->len; i++)
-    if (g_str_equal(g_array_index(answer->moments, SvMoment, i).input, input))
-      return TRUE;
-  return FALSE;
-}
-
-/* A video whose name is all of the query gets its best moment in, however little it says. */
-static gboolean add_named_videos(SvAnswer *answer, SvRun *run, const SvQuery *query,
-                                 const GArray *stretches, const SvFindOptions *options,
-                                 GError **error) {
-  SvFindOptions each = {options->top, 0, options->explain};
-  g_autoptr(SvAnswer) named =
-      sv_find(run, query, (const SvStretch *)stretches->data, (int)stretches->len, &each, error);
-  for (guint i = 0; named && i < named->moments->len; i++) {
-    SvMoment *moment = &g_array_index(named->moments, SvMoment, i);
-    if (has_moment_of(answer, moment->input))
-      continue;
-    g_array_append_val(answer->moments, *moment);
-    *moment = (SvMoment){0};
-  }
-  return named != NULL;
-}
-
 SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *options,
                           GError **error) {
   SvRun *run = library->context.run;
-  SvFindOptions chosen = options ? *options : (SvFindOptions){.threshold = SV_DEFAULT_THRESHOLD};
-  chosen.top = chosen.top > 0 ? chosen.top : SV_DEFAULT_TOP;
   g_autoptr(SvQuery) query = sv_query_new(library->context.finder, run, text, error);
   if (!query)
     return NULL;
   g_autofree float *name_matches =
       sv_name_matches(library->text, text, library->names, library->count);
-  g_autoptr(GArray) passages = choose_passages(library, query, name_matches, chosen.top);
-  g_autoptr(GPtrArray) passing = footage_array_new();
-  g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(SvStretch));
-  g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(SvStretch));
-  g_autoptr(GHashTable) matches = g_hash_table_new(g_str_hash, g_str_equal);
-  for (guint i = 0; i < passages->len; i++) {
-    SvPassage passage = g_array_index(passages, SvPassage, i);
-    SvStretch stretch = {passage_footage(library, passage, passing, error), passage.start,
-                         passage.end};
-    if (!stretch.footage)
-      return NULL;
-    g_array_append_val(stretches, stretch);
-    float *match = &name_matches[passage.input];
-    if (*match > 0)
-      g_hash_table_insert(matches, (char *)library->items[passage.input].video, match);
-    if (*match >= SV_WHOLE_NAME_MATCH)
-      g_array_append_val(named, stretch);
-  }
-  const SvStretch *all = (const SvStretch *)stretches->data;
-  if (g_hash_table_size(matches) == 0)
-    return sv_find(run, query, all, (int)stretches->len, &chosen, error);
-  SvFindOptions wider = {MIN(chosen.top, G_MAXINT / NAME_REACH) * NAME_REACH, 0, chosen.explain};
-  g_autoptr(SvAnswer) answer = sv_find(run, query, all, (int)stretches->len, &wider, error);
-  if (!answer || (named->len > 0 && !add_named_videos(answer, run, query, named, &chosen, error)))
+  g_autoptr(GArray) chosen = choose_passages(library, query, name_matches, options->top);
+  const SvPassage *passages = (const SvPassage *)chosen->data;
+  g_autoptr(GArray) readings = read_passages(library, passages, chosen->len, error);
+  if (!readings)
     return NULL;
-  rank_by_names(answer, matches, &chosen);
-  return g_steal_pointer(&answer);
+  g_autofree SvStretch *stretches = g_new(SvStretch, chosen->len);
+  for (guint i = 0; i < chosen->len; i++)
+    stretches[i] = sv_named_stretch((SvStretch){g_array_index(readings, Reading, i).footage,
+                                                passages[i].start, passages[i].end},
+                                    name_matches[passages[i].input]);
+  return sv_find(run, query, stretches, (int)chosen->len, options, error);
 }

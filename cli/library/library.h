@@ -26,12 +26,16 @@ typedef struct {
   const char *input; /* as it was listed */
   const char *video; /* the same, except for an index: the video that it was made from */
   const char *title; /* may be empty */
+  const char *media; /* for sv_origin_check() */
   SvTime duration;
   SvTracks wanted, indexed; /* a track that the input turned out to lack counts as indexed */
 } SvLibraryItem;
 
 guint sv_library_size(const SvLibrary *library);
 const SvLibraryItem *sv_library_item(const SvLibrary *library, guint index);
+
+/* The first item that results call by this name. */
+guint sv_library_index_of(const SvLibrary *library, const char *video);
 
 /* An item's indexed tracks: a new reference. */
 SvTimeline *sv_library_timeline(SvLibrary *library, guint index, GError **error);

@@ -4,11 +4,16 @@
 
 gboolean sv_search_context_init(SvSearchContext *context, const SvOptions *options,
                                 GError **error) {
-  *context = (SvSearchContext){options, sv_finder_new(options->model, &options->encoder, error)};
-  SvDevice *device = context->finder ? sv_device_get(options->encoder.device, error) : NULL;
+  *context = (SvSearchContext){options};
+  SvDevice *device = sv_device_get(options->encoder.device, error);
   if (device)
     context->run = sv_run_new(device, &(SvRunOptions){options->threads, options->cancellable});
   return device != NULL;
+}
+
+gboolean sv_search_context_load(SvSearchContext *context, GError **error) {
+  context->finder = sv_finder_new(context->options->model, &context->options->encoder, error);
+  return context->finder != NULL;
 }
 
 void sv_search_context_clear(SvSearchContext *context) {
@@ -39,9 +44,9 @@ const char *sv_member_video(const SvMember *member) {
   return is_index ? member->summary->input : member->name;
 }
 
-/* Changes whenever the summary would. `present` gets the tracks that have a file. */
-static char *describe_state(const SvInput *input, const SvFinder *finder, SvTracks *present) {
-  GString *state = g_string_new(sv_finder_identity(finder));
+/* Changes whenever the stored tracks do. `present` gets the tracks that have a file. */
+static char *describe_state(const SvInput *input, SvTracks *present) {
+  GString *state = g_string_new(NULL);
   g_autofree char *last_path = NULL;
   *present = 0;
   for (int track = 0; track < SV_TRACK_COUNT; track++) {
@@ -66,16 +71,16 @@ static char *summary_path(const SvInput *input) {
   return g_strdup_printf("%s/" SV_CACHE_SUMMARIES "/%s-%x", input->cache, name, input->tracks);
 }
 
-gboolean sv_member_open(SvMember *member, const SvSearchContext *context, gint64 *budget,
+gboolean sv_member_open(SvMember *member, const SvOptions *options, gint64 *budget,
                         GError **error) {
   g_clear_pointer(&member->input, sv_input_free);
-  member->input = sv_input_open(member->name, context->options, SV_FINDER_TRACKS, budget, error);
+  member->input = sv_input_open(member->name, options, SV_FINDER_TRACKS, budget, error);
   if (!member->input) {
     forget(member);
     return FALSE;
   }
   SvTracks present = 0;
-  g_autofree char *state = describe_state(member->input, context->finder, &present);
+  g_autofree char *state = describe_state(member->input, &present);
   if (member->summary && g_str_equal(member->summary->state, state))
     return TRUE;
   forget(member);
@@ -86,6 +91,33 @@ gboolean sv_member_open(SvMember *member, const SvSearchContext *context, gint64
     member->summary = g_steal_pointer(&summary);
   member->stored = TRUE;
   return TRUE;
+}
+
+void sv_member_check(SvMember *member, const SvFinder *finder) {
+  if (member->summary && !sv_summary_fits(member->summary, finder))
+    forget(member);
+}
+
+SvTimeline *sv_member_read(const SvMember *member, SvTime start, SvTime end, GError **error) {
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  SvTracks whole = sv_input_read(member->input, start, end, timeline, error);
+  /* Subtitles state no duration, and a part must not seem to end with its last sentence. */
+  SvSource source = *sv_timeline_source(timeline);
+  source.duration = MAX(source.duration, member->summary->duration);
+  g_autoptr(SvRecord) record = sv_record_new_source(&source);
+  sv_timeline_add(timeline, record);
+  return member->summary->whole & ~whole ? NULL : g_steal_pointer(&timeline);
+}
+
+SvTimeline *sv_member_restore(const SvMember *member, const SvOptions *options, SvTime start,
+                              SvTime end, GError **error) {
+  g_autoptr(SvTimeline) timeline = sv_member_read(member, start, end, error);
+  if (timeline || member->input->kind == SV_INPUT_INDEX)
+    return g_steal_pointer(&timeline);
+  SvInput summarised = *member->input;
+  summarised.tracks = member->summary->whole;
+  timeline = sv_timeline_new();
+  return sv_input_fill(&summarised, options, timeline, error) ? g_steal_pointer(&timeline) : NULL;
 }
 
 /* A cache that cannot be written only makes the next search slower. */
@@ -100,6 +132,7 @@ static void save_summary(const SvMember *member) {
 gboolean sv_member_complete(SvMember *member, const SvSearchContext *context, gboolean encode,
                             GError **error) {
   const SvInput *input = member->input;
+  sv_member_check(member, context->finder);
   if (member->summary && (!encode || member->summary->whole == input->tracks))
     return TRUE;
   forget(member);
@@ -109,7 +142,7 @@ gboolean sv_member_complete(SvMember *member, const SvSearchContext *context, gb
   if (encode && sv_input_fill(input, context->options, timeline, &fault))
     whole = input->tracks;
   SvTracks present = 0;
-  g_autofree char *state = describe_state(input, context->finder, &present);
+  g_autofree char *state = describe_state(input, &present);
   if (!encode)
     whole = sv_input_read(input, 0, SV_TIME_END, timeline, &fault);
 

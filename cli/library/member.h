@@ -11,7 +11,9 @@ typedef struct {
   SvRun *run;
 } SvSearchContext;
 
+/* The finder is loaded apart, so that other work can go on meanwhile. */
 gboolean sv_search_context_init(SvSearchContext *context, const SvOptions *options, GError **error);
+gboolean sv_search_context_load(SvSearchContext *context, GError **error);
 void sv_search_context_clear(SvSearchContext *context);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SvSearchContext, sv_search_context_clear)
 
@@ -22,20 +24,31 @@ typedef struct {
   SvTimeline *timeline; /* all of it, while it is in memory */
   SvFootage *footage;   /* of that timeline */
   gboolean stored;      /* the timeline can be read again */
+  SvTime read_in_parts; /* by the searches so far */
 } SvMember;
 
 void sv_member_clear(SvMember *member);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SvMember, sv_member_clear)
 
-/* Opens the input again and maps its summary, if a current one is stored. Members may do this at
- * the same time. `budget` is as for sv_input_open(). */
-gboolean sv_member_open(SvMember *member, const SvSearchContext *context, gint64 *budget,
-                        GError **error);
+/* Opens the input again and maps its summary, if one of the same tracks is stored. Members may do
+ * this at the same time, and before there is a finder. `budget` is as for sv_input_open(). */
+gboolean sv_member_open(SvMember *member, const SvOptions *options, gint64 *budget, GError **error);
+
+/* Drops a summary that does not fit the finder. Call it before an opened summary is used. */
+void sv_member_check(SvMember *member, const SvFinder *finder);
 
 /* Makes the summary of an open member if it has none, with `encode` after encoding what is missing.
  * After a failure it may still have a summary of what could be read. */
 gboolean sv_member_complete(SvMember *member, const SvSearchContext *context, gboolean encode,
                             GError **error);
+
+/* What is stored of start to end, for a member with a summary. NULL if a track is damaged or gone,
+ * which only for an index is an error. Members may do this at the same time. */
+SvTimeline *sv_member_read(const SvMember *member, SvTime start, SvTime end, GError **error);
+
+/* The same, but a cache entry that has been damaged or pruned is encoded again. */
+SvTimeline *sv_member_restore(const SvMember *member, const SvOptions *options, SvTime start,
+                              SvTime end, GError **error);
 
 /* Frees the timeline, if it can be read again. */
 void sv_member_unload(SvMember *member);

@@ -1,5 +1,6 @@
 #include "cli/library/outputs.h"
 
+#include "cli/library/origin.h"
 #include "nn/timeline/index.h"
 
 #include <string.h>
@@ -58,70 +59,119 @@ GPtrArray *sv_outputs_plan(const GPtrArray *inputs, const char *const *arguments
   return paths;
 }
 
-/* Whether an index has a track that was made from the input's present contents. */
-static gboolean shares_a_track(const SvSource *source, const SvInput *input) {
-  for (int track = 0; track < SV_TRACK_COUNT; track++)
-    if (source->identities[track] &&
-        g_strcmp0(source->identities[track], input->identities.of[track]) == 0)
-      return TRUE;
-  return FALSE;
+/* What lies at a path */
+
+typedef struct {
+  SvTimeline *timeline;
+  GError *fault;
+  gboolean same_video; /* it was made from the input's present contents */
+} Existing;
+
+static void existing_clear(Existing *existing) {
+  g_clear_pointer(&existing->timeline, sv_timeline_unref);
+  g_clear_error(&existing->fault);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Existing, existing_clear)
+
+static Existing load_existing(const char *path, const SvInput *input, const SvOptions *options) {
+  Existing existing = {sv_timeline_new()};
+  sv_index_load(path, existing.timeline, &existing.fault);
+  existing.same_video = sv_origin_matches(
+      input->path, sv_source_media(sv_timeline_source(existing.timeline)), options);
+  return existing;
 }
 
-static gboolean is_same_name(const char *a, const char *b) {
-  g_autofree char *first = g_canonicalize_filename(a, NULL);
-  g_autofree char *second = g_canonicalize_filename(b, NULL);
-  return g_str_equal(first, second);
+static gboolean is_another_format(const char *path) {
+  g_autoptr(GBytes) bytes = sv_index_map(path, NULL);
+  gsize size = 0;
+  const char *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+  if (!bytes)
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+  return size > 0 && memcmp(data, SV_INDEX_MAGIC, MIN(size, strlen(SV_INDEX_MAGIC))) != 0;
 }
 
-/* Loads what lies at the input's path. `sound` says whether that is a whole index. */
-static char *choose_path(const char *planned, const SvInput *input, SvTimeline **existing,
-                         gboolean *sound) {
-  *existing = sv_timeline_new();
-  g_autoptr(GError) error = NULL;
-  *sound = sv_index_load(planned, *existing, &error);
-  const SvSource *source = sv_timeline_source(*existing);
-  gboolean foreign =
-      *source->input && !is_same_name(source->input, input->name) && !shares_a_track(source, input);
-  if (!foreign && !g_error_matches(error, SV_ERROR, SV_ERROR_NEWER))
-    return g_strdup(planned);
-  char *path = tagged_path(planned, input->name);
-  sv_timeline_unref(*existing);
-  *existing = sv_timeline_new();
-  *sound = sv_index_load(path, *existing, NULL);
-  return path;
+/* An index names its video as it was given, and "a.mp4" is another file in every folder. So the
+ * cache remembers the full path. */
+static char *memo_key(const char *path) {
+  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *hash = sv_hash_text(absolute);
+  return g_strconcat(hash, ".input", NULL);
 }
 
-gboolean sv_output_is_current(const char *planned, const SvInput *input) {
-  g_autoptr(SvTimeline) existing = NULL;
-  gboolean sound = FALSE;
-  g_free(choose_path(planned, input, &existing, &sound));
-  const SvSource *source = sv_timeline_source(existing);
-  if (!sound || !g_str_equal(source->input, input->name) ||
-      source->slice_duration != input->slice_duration)
+static gboolean names_the_input(const char *path, const SvSource *source, const SvInput *input) {
+  g_autofree char *key = memo_key(path);
+  g_autofree char *remembered = input->cache ? sv_cache_recall(input->cache, key) : NULL;
+  gboolean still_there = remembered && g_file_test(remembered, G_FILE_TEST_EXISTS);
+  g_autofree char *named = g_canonicalize_filename(still_there ? remembered : source->input, NULL);
+  g_autofree char *absolute = g_canonicalize_filename(input->name, NULL);
+  return g_str_equal(named, absolute);
+}
+
+static gboolean may_replace(const char *path, const Existing *existing, const SvInput *input) {
+  const SvSource *source = sv_timeline_source(existing->timeline);
+  if (g_error_matches(existing->fault, SV_ERROR, SV_ERROR_NEWER) || is_another_format(path))
     return FALSE;
-  /* A track is absent for as long as the video is the same, which only another track can show. */
-  gboolean lacks_a_track = FALSE;
-  gboolean same_video = FALSE;
-  for (int track = 0; track < SV_TRACK_COUNT; track++) {
-    if (!(input->tracks & SV_TRACK_BIT(track)))
-      continue;
-    const char *identity = source->identities[track];
-    gboolean from_file = track == SV_TRACK_SPEECH && input->subtitles;
-    if (sv_timeline_covered_until(existing, track, 0) != SV_TIME_END ||
-        ((identity || from_file) && g_strcmp0(identity, input->identities.of[track]) != 0))
-      return FALSE;
-    lacks_a_track |= !identity;
-    same_video |= identity && !from_file;
-  }
-  return same_video || !lacks_a_track;
+  for (int track = SV_TRACK_PICTURE; track < SV_TRACK_COUNT; track++)
+    if (source->identities[track] && !(input->tracks & SV_TRACK_BIT(track)) &&
+        source->slice_duration != input->slice_duration)
+      return FALSE; /* it could not be kept */
+  const char *speech = source->identities[SV_TRACK_SPEECH];
+  gboolean same_subtitles = speech && !*sv_source_media(source) &&
+                            g_strcmp0(speech, input->identities.of[SV_TRACK_SPEECH]) == 0;
+  return !*source->input || existing->same_video || same_subtitles ||
+         names_the_input(path, source, input);
 }
 
-gboolean sv_output_write(const char *planned, const SvInput *input, const SvTimeline *timeline,
+static gboolean stays(const Existing *existing, const SvInput *input, SvTrack track) {
+  const SvSource *source = sv_timeline_source(existing->timeline);
+  const char *identity = source->identities[track];
+  if (existing->fault || sv_timeline_covered_until(existing->timeline, track, 0) != SV_TIME_END)
+    return FALSE;
+  if (!(input->tracks & SV_TRACK_BIT(track)))
+    return existing->same_video || !*sv_source_media(source);
+  /* A track is absent for as long as the video is the same. */
+  if (!identity && !(track == SV_TRACK_SPEECH && input->subtitles))
+    return existing->same_video;
+  return identity && g_strcmp0(identity, input->identities.of[track]) == 0;
+}
+
+SvOutput sv_output_inspect(const char *planned, const SvInput *input, const SvOptions *options) {
+  SvOutput output = {g_strdup(planned)};
+  g_auto(Existing) existing = load_existing(planned, input, options);
+  for (int attempt = 0; !may_replace(output.path, &existing, input); attempt++) {
+    g_autofree char *seed =
+        attempt ? g_strdup_printf("%s %d", input->name, attempt) : g_strdup(input->name);
+    g_free(output.path);
+    output.path = tagged_path(planned, seed);
+    existing_clear(&existing);
+    existing = load_existing(output.path, input, options);
+  }
+  for (int track = 0; track < SV_TRACK_COUNT; track++)
+    output.kept |= stays(&existing, input, track) ? SV_TRACK_BIT(track) : 0;
+  const SvSource *source = sv_timeline_source(existing.timeline);
+  output.current = !(input->tracks & ~output.kept) && g_str_equal(source->input, input->name) &&
+                   source->slice_duration == input->slice_duration;
+  return output;
+}
+
+void sv_output_clear(SvOutput *output) {
+  g_clear_pointer(&output->path, g_free);
+}
+
+gboolean sv_output_read_kept(const SvOutput *output, SvTimeline *timeline, GError **error) {
+  SvInput index = {output->path, output->path, SV_INPUT_INDEX, .tracks = output->kept};
+  return !output->kept || sv_input_read(&index, 0, SV_TIME_END, timeline, error);
+}
+
+gboolean sv_output_write(const SvOutput *output, const SvInput *input, const SvTimeline *timeline,
                          GError **error) {
-  g_autoptr(SvTimeline) existing = NULL;
-  gboolean sound = FALSE;
-  g_autofree char *path = choose_path(planned, input, &existing, &sound);
-  g_autofree char *folder = g_path_get_dirname(path);
+  g_autofree char *folder = g_path_get_dirname(output->path);
   g_mkdir_with_parents(folder, 0777);
-  return sv_index_save(path, timeline, error);
+  if (!sv_index_save(output->path, timeline, error))
+    return FALSE;
+  g_autofree char *key = memo_key(output->path);
+  g_autofree char *absolute = g_canonicalize_filename(input->name, NULL);
+  if (input->cache)
+    sv_cache_remember(input->cache, key, absolute);
+  return TRUE;
 }

@@ -8,9 +8,21 @@
 GPtrArray *sv_outputs_plan(const GPtrArray *inputs, const char *const *arguments,
                            const char *folder);
 
-/* Whether the planned file holds the input's tracks as they would be made now. */
-gboolean sv_output_is_current(const char *planned, const SvInput *input);
+/* Where an input's index goes, and what lies there now. */
+typedef struct {
+  char *path;
+  SvTracks kept;    /* the file's tracks that stay: as they would be made now, or not asked for */
+  gboolean current; /* nothing has to be written */
+} SvOutput;
 
-/* Another video's index is never replaced: the new one gets a tag instead. */
-gboolean sv_output_write(const char *planned, const SvInput *input, const SvTimeline *timeline,
+void sv_output_clear(SvOutput *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SvOutput, sv_output_clear)
+
+/* Only the input's own earlier index is ever replaced: otherwise the path gets a tag. */
+SvOutput sv_output_inspect(const char *planned, const SvInput *input, const SvOptions *options);
+
+/* Adds the kept tracks to a timeline. */
+gboolean sv_output_read_kept(const SvOutput *output, SvTimeline *timeline, GError **error);
+
+gboolean sv_output_write(const SvOutput *output, const SvInput *input, const SvTimeline *timeline,
                          GError **error);

@@ -2,6 +2,7 @@
 
 #include "cli/formats/formats.h"
 #include "cli/inputs/loading.h"
+#include "cli/library/origin.h"
 #include "cli/media/cut.h"
 #include "cli/media/thumbnail.h"
 #include "cli/pages/page.h"
@@ -10,16 +11,31 @@
 #define SHOWN_MOMENTS 12
 #define MOST_SECONDS 1e7
 
+/* What the lanes that do not touch the library need of an item. */
+typedef struct {
+  char *input, *video, *media;
+} File;
+
+static void clear_file(void *data) {
+  File *file = data;
+  g_free(file->input);
+  g_free(file->video);
+  g_free(file->media);
+}
+
 static void update_library(SvSite *site, gboolean encode) {
   sv_library_update(site->library, encode);
-  GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
-  for (guint id = 0; id < sv_library_size(site->library); id++) {
+  GArray *files = g_array_new(FALSE, TRUE, sizeof(File));
+  g_array_set_clear_func(files, clear_file);
+  g_array_set_size(files, sv_library_size(site->library));
+  for (guint id = 0; id < files->len; id++) {
     const SvLibraryItem *item = sv_library_item(site->library, id);
-    gboolean served = item->duration > 0 && sv_page_can_play(item->input, item->video);
-    g_ptr_array_add(files, served ? sv_input_path(item->video) : NULL);
+    if (item->duration > 0 && sv_page_can_play(item->input, item->video))
+      g_array_index(files, File, id) =
+          (File){g_strdup(item->input), g_strdup(item->video), g_strdup(item->media)};
   }
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&site->lock);
-  g_clear_pointer(&site->files, g_ptr_array_unref);
+  g_clear_pointer(&site->files, g_array_unref);
   site->files = files;
 }
 
@@ -36,7 +52,7 @@ gboolean sv_site_init(SvSite *site, const GPtrArray *inputs, const SvOptions *op
 void sv_site_clear(SvSite *site) {
   g_clear_pointer(&site->library, sv_library_free);
   sv_graphing_clear(&site->graphing);
-  g_clear_pointer(&site->files, g_ptr_array_unref);
+  g_clear_pointer(&site->files, g_array_unref);
 }
 
 /* Parameters */
@@ -64,10 +80,14 @@ static char *read_file(const SvExchange *exchange, SvSite *site, GError **error)
   guint id;
   if (!read_id(exchange, site, &id, error))
     return NULL;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&site->lock);
-  if (!site->files->pdata[id])
-    fail_to_find(error);
-  return g_strdup(site->files->pdata[id]);
+  g_mutex_lock(&site->lock);
+  g_autoptr(GArray) files = g_array_ref(site->files);
+  g_mutex_unlock(&site->lock);
+  const File *file = &g_array_index(files, File, id);
+  gboolean served =
+      file->video ? sv_origin_check(file->input, file->video, file->media, site->options, error)
+                  : fail_to_find(error);
+  return served ? sv_input_path(file->video) : NULL;
 }
 
 static gboolean read_stretch(const SvExchange *exchange, SvCut *cut, GError **error) {
@@ -112,19 +132,11 @@ static GBytes *get_library(SvExchange *exchange, void *data, GError **error) {
     sv_json_string(json, "name", name);
     sv_json_string(json, "folder", g_str_equal(folder, ".") ? "" : folder);
     sv_json_time(json, "duration", item->duration);
-    sv_json_boolean(json, "playable", site->files->pdata[id] != NULL);
+    sv_json_boolean(json, "playable", g_array_index(site->files, File, id).video != NULL);
     sv_json_end_object(json);
   }
   sv_json_end_array(json);
   return json_body(exchange, json);
-}
-
-static guint id_of(const SvLibrary *library, const char *video) {
-  guint id = 0;
-  while (id + 1 < sv_library_size(library) &&
-         !g_str_equal(sv_library_item(library, id)->video, video))
-    id++;
-  return id;
 }
 
 static GBytes *get_moments(SvExchange *exchange, void *data, GError **error) {
@@ -141,8 +153,9 @@ static GBytes *get_moments(SvExchange *exchange, void *data, GError **error) {
   sv_json_raw(json, "answer", moments);
   sv_json_begin_array(json, "ids");
   for (guint i = 0; i < answer->moments->len; i++)
-    sv_json_int(json, NULL,
-                id_of(site->library, g_array_index(answer->moments, SvMoment, i).input));
+    sv_json_int(
+        json, NULL,
+        sv_library_index_of(site->library, g_array_index(answer->moments, SvMoment, i).input));
   sv_json_end_array(json);
   return json_body(exchange, json);
 }

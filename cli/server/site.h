@@ -14,7 +14,7 @@ typedef struct {
   SvGraphing graphing;
 
   GMutex lock;
-  GPtrArray *files; /* guarded by the lock: by item, the path of its indexed video, or NULL */
+  GArray *files; /* by item, the video to serve; replaced under the lock, never changed */
 } SvSite;
 
 gboolean sv_site_init(SvSite *site, const GPtrArray *inputs, const SvOptions *options,

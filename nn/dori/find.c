@@ -47,7 +47,8 @@ static Candidate place_span(const SvSearchWindow *window, SvSpan steps) {
 
 /* Every further window is a further chance of a false alarm. */
 static double presence_of(const SvSearchWindow *window, guint windows) {
-  return 1 / (1 + exp(-window->prediction.presence) * sqrt(windows));
+  double seen = 1 / (1 + exp(-window->prediction.presence - window->stretch.lift) * sqrt(windows));
+  return seen + (1 - seen) * window->stretch.least;
 }
 
 static void add_spans(const SvSearchWindow *window, double presence, GArray *candidates) {

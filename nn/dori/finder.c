@@ -80,22 +80,43 @@ int sv_finder_width(const SvFinder *finder) {
   return sv_text_encoder_width(finder->text);
 }
 
-const char *sv_finder_identity(const SvFinder *finder) {
-  return finder->identity;
+int sv_finder_picture_width(const SvFinder *finder) {
+  return finder->match_model ? sv_match_model_width(finder->match_model) : sv_finder_width(finder);
 }
 
-const SvPrepared *sv_finder_label(SvFinder *finder, SvRun *run, const char *label, GError **error) {
+const char *sv_finder_identity(const SvFinder *finder) {
+  return finder->match_model ? sv_match_model_identity(finder->match_model) : finder->identity;
+}
+
+static GPtrArray *unknown_labels(SvFinder *finder, const GPtrArray *labels) {
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&finder->lock);
-  SvPrepared *known = g_hash_table_lookup(finder->labels, label);
-  if (known)
-    return known;
-  g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func((GDestroyNotify)sv_record_unref);
-  const char *text = sv_query_check(label, NULL) ? label : "object";
-  if (!sv_text_encode_texts(finder->text, run, &text, 1, records, error))
-    return NULL;
-  known = sv_prepared_new(records->pdata[0], sv_finder_width(finder));
-  g_hash_table_insert(finder->labels, g_strdup(label), known);
-  return known;
+  GPtrArray *unknown = g_ptr_array_new();
+  for (guint i = 0; i < labels->len; i++)
+    if (!g_hash_table_contains(finder->labels, labels->pdata[i]) &&
+        !g_ptr_array_find_with_equal_func(unknown, labels->pdata[i], g_str_equal, NULL))
+      g_ptr_array_add(unknown, labels->pdata[i]);
+  return unknown;
+}
+
+/* The lock is not held while they are encoded, so two threads may both do so, to the same end. */
+gboolean sv_finder_labels(SvFinder *finder, SvRun *run, const GPtrArray *labels,
+                          const SvPrepared **sentences, GError **error) {
+  g_autoptr(GPtrArray) unknown = unknown_labels(finder, labels);
+  g_autofree const char **texts = g_new(const char *, unknown->len);
+  for (guint i = 0; i < unknown->len; i++)
+    texts[i] = sv_query_check(unknown->pdata[i], NULL) ? unknown->pdata[i] : "object";
+  g_autoptr(GPtrArray) records = sv_record_array_new();
+  if (unknown->len > 0 &&
+      !sv_text_encode_texts(finder->text, run, texts, (int)unknown->len, records, error))
+    return FALSE;
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&finder->lock);
+  for (guint i = 0; i < unknown->len; i++)
+    if (!g_hash_table_contains(finder->labels, unknown->pdata[i]))
+      g_hash_table_insert(finder->labels, g_strdup(unknown->pdata[i]),
+                          sv_prepared_new(records->pdata[i], sv_finder_width(finder)));
+  for (guint i = 0; i < labels->len; i++)
+    sentences[i] = g_hash_table_lookup(finder->labels, labels->pdata[i]);
+  return TRUE;
 }
 
 static gboolean project_some(const SvProjection *projection, SvRun *run, SvRecords pictures,
@@ -119,8 +140,19 @@ static gboolean project_some(const SvProjection *projection, SvRun *run, SvRecor
   return result != NULL;
 }
 
-gboolean sv_finder_project_pictures(const SvFinder *finder, SvRun *run, SvRecords pictures,
-                                    float *vectors, GError **error) {
+static gboolean match_pictures(const SvMatchModel *model, const SvSource *source,
+                               SvRecords pictures, float *vectors, GError **error) {
+  for (int i = 0; i < pictures.count; i++)
+    if (!sv_match_model_picture(model, source, pictures.items[i],
+                                vectors + (gsize)i * sv_match_model_width(model), error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean sv_finder_project_pictures(const SvFinder *finder, SvRun *run, const SvSource *source,
+                                    SvRecords pictures, float *vectors, GError **error) {
+  if (finder->match_model)
+    return match_pictures(finder->match_model, source, pictures, vectors, error);
   for (int first = 0; first < pictures.count; first += PICTURES_AT_ONCE) {
     SvRecords some = {pictures.items + first, MIN(PICTURES_AT_ONCE, pictures.count - first)};
     if (!project_some(finder->projection, run, some,

@@ -17,6 +17,10 @@
 #define SV_DEFAULT_THRESHOLD 0.5F
 #define SV_MAX_QUERY_WORDS 64
 
+/* A search runs the network on this much, unless it needs more for the moments asked for. */
+#define SV_SEARCHED_TIME (12000 * SV_SECOND)
+#define SV_SEARCHED_WINDOWS 64
+
 /* The tracks that the finder reads. */
 #define SV_FINDER_TRACKS (SV_ALL_TRACKS & ~SV_TRACK_BIT(SV_TRACK_SOUND))
 
@@ -57,6 +61,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvFootage, sv_footage_free)
 typedef struct {
   SvFootage *footage;
   SvTime start, end; /* an end of 0 is the end of the timeline */
+  float lift;        /* other evidence for it, added to the log odds of its presence */
+  float least;       /* its presence is at least this */
 } SvStretch;
 
 typedef struct {
@@ -76,8 +82,9 @@ GArray *sv_find_relevance(SvRun *run, const SvQuery *query, SvFootage *footage, 
 
 /* For a first pass over a library */
 
-/* The width of the vectors below, which is that of a sentence's vector. */
+/* The widths of a sentence's vector, and of a projected picture. */
 int sv_finder_width(const SvFinder *finder);
+int sv_finder_picture_width(const SvFinder *finder);
 
 /* Changes whenever sv_finder_project_pictures() would. */
 const char *sv_finder_identity(const SvFinder *finder);
@@ -86,6 +93,7 @@ const char *sv_finder_identity(const SvFinder *finder);
 const float *sv_query_vector(const SvQuery *query);
 const float *sv_query_picture_vector(const SvQuery *query);
 
-/* Writes a unit vector for each picture record. Their mean stands for a stretch. */
-gboolean sv_finder_project_pictures(const SvFinder *finder, SvRun *run, SvRecords pictures,
-                                    float *vectors, GError **error);
+/* Writes a vector for each picture record of a source, by the match model if there is one. Their
+ * products with a query compare between pictures. */
+gboolean sv_finder_project_pictures(const SvFinder *finder, SvRun *run, const SvSource *source,
+                                    SvRecords pictures, float *vectors, GError **error);

@@ -45,34 +45,42 @@ static void keep(SvFootage *footage, SvPrepared *prepared) {
   g_hash_table_insert(footage->prepared, prepared->record, prepared);
 }
 
-static gboolean prepare_sentences(SvFootage *footage, const GPtrArray *records, GError **error) {
-  for (guint i = 0; i < records->len; i++) {
-    const SvRecord *record = records->pdata[i];
-    if (record->vectors.width != sv_finder_width(footage->finder))
+typedef struct {
+  const GPtrArray *records;
+  SvPrepared **prepared;
+} Sentences;
+
+static void prepare_sentence(int index, void *data) {
+  const Sentences *sentences = data;
+  const SvRecord *record = sentences->records->pdata[index];
+  sentences->prepared[index] = sv_prepared_new(record, record->vectors.width);
+}
+
+static gboolean prepare_sentences(SvFootage *footage, SvRun *run, const GPtrArray *records,
+                                  GError **error) {
+  for (guint i = 0; i < records->len; i++)
+    if (((const SvRecord *)records->pdata[i])->vectors.width != sv_finder_width(footage->finder))
       return sv_fail(error, SV_ERROR_MODEL,
                      "the words were encoded by another model; index the video again");
-    keep(footage, sv_prepared_new(record, record->vectors.width));
-  }
+  g_autofree SvPrepared **prepared = g_new(SvPrepared *, records->len);
+  sv_run_parallel(run, (int)records->len, prepare_sentence, &(Sentences){records, prepared});
+  for (guint i = 0; i < records->len; i++)
+    keep(footage, prepared[i]);
   return TRUE;
 }
 
 static gboolean prepare_pictures(SvFootage *footage, SvRun *run, const GPtrArray *records,
                                  GError **error) {
-  gsize width = sv_finder_width(footage->finder);
+  gsize width = sv_finder_picture_width(footage->finder);
   g_autofree float *vectors = g_new(float, width * records->len);
   SvRecords pictures = {(const SvRecord *const *)records->pdata, (int)records->len};
-  if (!sv_finder_project_pictures(footage->finder, run, pictures, vectors, error))
+  if (!sv_finder_project_pictures(footage->finder, run, sv_timeline_source(footage->timeline),
+                                  pictures, vectors, error))
     return FALSE;
   for (int i = 0; i < pictures.count; i++) {
-    const SvMatchModel *model = footage->finder->match_model;
-    const SvSource *source = sv_timeline_source(footage->timeline);
-    float *projected = model ? sv_match_model_picture(model, source, pictures.items[i], error)
-                             : g_memdup2(vectors + i * width, sizeof(float) * width);
-    if (!projected)
-      return FALSE;
     SvPrepared *prepared =
         sv_prepared_new(pictures.items[i], footage->finder->projection->picture_width);
-    prepared->projected = projected;
+    prepared->projected = g_memdup2(vectors + i * width, sizeof(float) * width);
     keep(footage, prepared);
   }
   return TRUE;
@@ -80,24 +88,31 @@ static gboolean prepare_pictures(SvFootage *footage, SvRun *run, const GPtrArray
 
 static gboolean prepare_boxes(SvFootage *footage, SvRun *run, const GPtrArray *records,
                               GError **error) {
+  g_autoptr(GPtrArray) texts = g_ptr_array_new();
   for (guint i = 0; i < records->len; i++) {
     const SvRecord *record = records->pdata[i];
-    g_autofree const SvPrepared **labels = g_new(const SvPrepared *, record->box_count);
-    for (int box = 0; box < record->box_count; box++) {
-      labels[box] = sv_finder_label(footage->finder, run, record->boxes[box].label, error);
-      if (!labels[box])
-        return FALSE;
-    }
+    for (int box = 0; box < record->box_count; box++)
+      g_ptr_array_add(texts, (char *)record->boxes[box].label);
+  }
+  g_autofree const SvPrepared **labels = g_new(const SvPrepared *, texts->len + 1);
+  if (!sv_finder_labels(footage->finder, run, texts, labels, error))
+    return FALSE;
+  for (guint i = 0, first = 0; i < records->len; i++) {
+    const SvRecord *record = records->pdata[i];
     SvPrepared *prepared = sv_prepared_new(record, record->vectors.width);
-    prepared->labels = g_steal_pointer(&labels);
+    prepared->labels = g_memdup2(labels + first, sizeof(const SvPrepared *) * record->box_count);
+    first += record->box_count;
     keep(footage, prepared);
   }
   return TRUE;
 }
 
+gboolean sv_footage_is_fresh(const SvFootage *footage) {
+  return footage->refreshed && footage->revision == sv_timeline_revision(footage->timeline);
+}
+
 gboolean sv_footage_refresh(SvFootage *footage, SvRun *run, GError **error) {
-  guint64 revision = sv_timeline_revision(footage->timeline);
-  if (footage->refreshed && footage->revision == revision)
+  if (sv_footage_is_fresh(footage))
     return TRUE;
   GHashTable *kept = new_table();
   g_autoptr(GPtrArray) sentences = carry_over(footage, SV_TRACK_SPEECH, kept);
@@ -105,9 +120,9 @@ gboolean sv_footage_refresh(SvFootage *footage, SvRun *run, GError **error) {
   g_autoptr(GPtrArray) boxes = carry_over(footage, SV_TRACK_OBJECTS, kept);
   g_hash_table_unref(footage->prepared);
   footage->prepared = kept;
-  footage->revision = revision;
+  footage->revision = sv_timeline_revision(footage->timeline);
   sv_run_reset(run);
-  footage->refreshed = prepare_sentences(footage, sentences, error) &&
+  footage->refreshed = prepare_sentences(footage, run, sentences, error) &&
                        prepare_pictures(footage, run, pictures, error) &&
                        prepare_boxes(footage, run, boxes, error);
   if (!footage->refreshed && *sv_footage_name(footage))

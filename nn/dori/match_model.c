@@ -39,6 +39,10 @@ int sv_match_model_width(const SvMatchModel *model) {
   return model->width;
 }
 
+const char *sv_match_model_identity(const SvMatchModel *model) {
+  return model->identity;
+}
+
 SvMatchModel *sv_match_model_new(const SvEncoderOptions *encoders, SvDevice *device,
                                  GError **error) {
   const SvClip *clip = sv_clip_get(encoders->match_model, encoders, error);
@@ -73,17 +77,16 @@ float *sv_match_model_query(const SvMatchModel *model, SvRun *run, const char *t
   return g_steal_pointer(&vector);
 }
 
-float *sv_match_model_picture(const SvMatchModel *model, const SvSource *source,
-                              const SvRecord *picture, GError **error) {
+gboolean sv_match_model_picture(const SvMatchModel *model, const SvSource *source,
+                                const SvRecord *picture, float *vector, GError **error) {
   const char *made_by = source->identities[SV_TRACK_PICTURE];
   int skipped = picture->vectors.width - model->width;
-  if (!made_by || !strstr(made_by, model->identity) || skipped <= 0) {
-    sv_fail(error, SV_ERROR_MODEL,
-            "the pictures were not encoded by %s; index the video again with that match model",
-            model->name);
-    return NULL;
-  }
-  float *vector = g_new(float, model->width), variance = 0;
+  if (!made_by || !strstr(made_by, model->identity) || skipped <= 0)
+    return sv_fail(
+        error, SV_ERROR_MODEL,
+        "the pictures were not encoded by %s; index the video again with that match model",
+        model->name);
+  float variance = 0;
   for (int i = 0; i < model->width; i++)
     vector[i] = picture->vectors.values[skipped + i];
   for (int i = 0; i < CAPTION_COUNT; i++) {
@@ -92,5 +95,5 @@ float *sv_match_model_picture(const SvMatchModel *model, const SvSource *source,
   }
   for (int i = 0; i < model->width && variance > 0; i++)
     vector[i] /= sqrtf(variance);
-  return vector;
+  return TRUE;
 }

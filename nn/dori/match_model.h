@@ -13,10 +13,11 @@ void sv_match_model_free(SvMatchModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvMatchModel, sv_match_model_free)
 
 int sv_match_model_width(const SvMatchModel *model);
+const char *sv_match_model_identity(const SvMatchModel *model);
 
-/* The product of these two is the match in standard deviations. Both are for the caller to free. */
+/* The product of these two is the match in standard deviations. The caller frees the first. */
 float *sv_match_model_query(const SvMatchModel *model, SvRun *run, const char *text,
                             GError **error);
 /* Fails unless the picture was encoded with this model. */
-float *sv_match_model_picture(const SvMatchModel *model, const SvSource *source,
-                              const SvRecord *picture, GError **error);
+gboolean sv_match_model_picture(const SvMatchModel *model, const SvSource *source,
+                                const SvRecord *picture, float *vector, GError **error);

@@ -48,8 +48,9 @@ struct SvFinder {
 /* A finder that only prepares queries and footage. */
 SvFinder *sv_finder_new_bare(const SvEncoderOptions *encoders, GError **error);
 
-/* A box's label as a sentence. */
-const SvPrepared *sv_finder_label(SvFinder *finder, SvRun *run, const char *label, GError **error);
+/* Writes each of some boxes' labels as a sentence, which the finder owns. */
+gboolean sv_finder_labels(SvFinder *finder, SvRun *run, const GPtrArray *labels,
+                          const SvPrepared **sentences, GError **error);
 
 struct SvQuery {
   SvFinder *finder;
@@ -78,6 +79,8 @@ struct SvFootage {
   guint64 revision;
 };
 
+/* Whether it is prepared for all that its timeline holds. */
+gboolean sv_footage_is_fresh(const SvFootage *footage);
 /* Prepares the records that are new. Until the timeline changes, any thread may then read. */
 gboolean sv_footage_refresh(SvFootage *footage, SvRun *run, GError **error);
 const SvPrepared *sv_footage_get(const SvFootage *footage, const SvRecord *record);

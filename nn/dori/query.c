@@ -2,6 +2,7 @@
 
 #include "nn/encoders/text/terms.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MAX_QUERY_BYTES 2000
@@ -41,7 +42,6 @@ static gboolean project(SvQuery *query, SvRun *run, GError **error) {
   const float *chance = vector ? sv_tensor_read(run, projection->chance, error) : NULL;
   if (!chance)
     return FALSE;
-  query->picture_vector = g_memdup2(vector, sizeof(float) * width);
   const SvMatchModel *model = query->finder->match_model;
   if (model) {
     query->match_width = sv_match_model_width(model);
@@ -54,6 +54,13 @@ static gboolean project(SvQuery *query, SvRun *run, GError **error) {
     query->match_vector[i] = vector[i] / chance[1];
   query->chance_mean = chance[0] / chance[1];
   return TRUE;
+}
+
+static float *unit_vector(const float *vector, int width) {
+  float *unit = g_new(float, width), length = sqrtf(sv_dot(vector, vector, width));
+  for (int i = 0; i < width; i++)
+    unit[i] = length > 0 ? vector[i] / length : 0;
+  return unit;
 }
 
 static SvQuery *query_of_record(SvFinder *finder, const char *text, const SvRecord *record) {
@@ -85,6 +92,7 @@ gboolean sv_queries_new(SvFinder *finder, SvRun *run, const char *const *texts, 
     g_autoptr(SvQuery) query = query_of_record(finder, texts[i], records->pdata[i]);
     if (!project(query, run, error))
       return FALSE;
+    query->picture_vector = unit_vector(query->match_vector, query->match_width);
     g_ptr_array_add(queries, g_steal_pointer(&query));
   }
   return TRUE;

@@ -7,19 +7,17 @@
 #define OWN_STEPS 192
 #define MARGIN_STEPS 32
 
-/* What the network reads beyond the least that is asked for. */
-#define BUDGET_STEPS 6000
-#define BUDGET_WINDOWS 64
-#define BATCH_STEPS 512
+#define BATCH_STEPS 200
 
 /* These bring the cheap measures to the scale of a cosine between sentences. */
 #define TERMS_WEIGHT 0.3F
 #define PICTURE_WEIGHT 0.18F
+#define LIFT_WEIGHT 0.1F
 #define PICTURE_MEMORY 0.5F
 
 static void clear_window(gpointer data) {
   SvSearchWindow *window = data;
-  g_array_unref(window->hits);
+  g_clear_pointer(&window->hits, g_array_unref);
   sv_prediction_clear(&window->prediction);
 }
 
@@ -59,7 +57,7 @@ static void cut_stretch(const SvQuery *query, SvStretch stretch, GArray *windows
   const SvFootage *footage = stretch.footage;
   SvTime step = sv_time_from_seconds(query->finder->head->config.step_seconds);
   SvTime duration = sv_timeline_duration(footage->timeline);
-  stretch.start = MAX(stretch.start, first_known_time(footage->timeline, step));
+  stretch.start = stretch.start > 0 ? stretch.start : first_known_time(footage->timeline, step);
   stretch.end = stretch.end > 0 ? MIN(stretch.end, duration) : duration;
   if (stretch.end <= stretch.start)
     return;
@@ -74,23 +72,45 @@ static void cut_stretch(const SvQuery *query, SvStretch stretch, GArray *windows
         .own_start = MAX(own * step, stretch.start),
         .own_end = MIN((own + own_steps) * step, stretch.end),
     };
-    if (!has_records(footage->timeline, window.own_start, window.own_end))
-      continue;
-    window.hits = own_hits(query, &window);
-    g_array_append_val(windows, window);
+    if (has_records(footage->timeline, window.own_start, window.own_end))
+      g_array_append_val(windows, window);
   }
+}
+
+static gboolean refresh_one(SvRun *run, int index, void *footages, GError **error) {
+  return sv_footage_refresh(((GPtrArray *)footages)->pdata[index], run, error);
+}
+
+static gboolean refresh_all(SvRun *run, const SvStretch *stretches, int count, GError **error) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) stale = g_ptr_array_new();
+  for (int i = 0; i < count; i++)
+    if (!sv_footage_is_fresh(stretches[i].footage) && g_hash_table_add(seen, stretches[i].footage))
+      g_ptr_array_add(stale, stretches[i].footage);
+  return sv_run_share(run, (int)stale->len, refresh_one, stale, error);
+}
+
+typedef struct {
+  const SvQuery *query;
+  GArray *windows;
+} Search;
+
+static void find_hits(int index, void *data) {
+  const Search *search = data;
+  SvSearchWindow *window = &g_array_index(search->windows, SvSearchWindow, index);
+  window->hits = own_hits(search->query, window);
 }
 
 GArray *sv_windows_new(SvRun *run, const SvQuery *query, const SvStretch *stretches, int count,
                        GError **error) {
-  g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(SvSearchWindow));
+  if (!refresh_all(run, stretches, count, error))
+    return NULL;
+  GArray *windows = g_array_new(FALSE, FALSE, sizeof(SvSearchWindow));
   g_array_set_clear_func(windows, clear_window);
-  for (int i = 0; i < count; i++) {
-    if (!sv_footage_refresh(stretches[i].footage, run, error))
-      return NULL;
+  for (int i = 0; i < count; i++)
     cut_stretch(query, stretches[i], windows);
-  }
-  return g_steal_pointer(&windows);
+  sv_run_parallel(run, (int)windows->len, find_hits, &(Search){query, windows});
+  return windows;
 }
 
 /* The share of the query that a sentence says, by rarity. */
@@ -124,7 +144,8 @@ static float promise_of(const SvQuery *query, const SvSearchWindow *window) {
     lately = i ? PICTURE_MEMORY * lately + (1 - PICTURE_MEMORY) * match : match;
     best = MAX(best, PICTURE_WEIGHT * lately);
   }
-  return best + (window->hits->len > 0);
+  return best + (window->hits->len > 0) + LIFT_WEIGHT * window->stretch.lift +
+         window->stretch.least;
 }
 
 static int by_falling_promise(gconstpointer a, gconstpointer b) {
@@ -135,9 +156,10 @@ static int by_falling_promise(gconstpointer a, gconstpointer b) {
 
 static guint affordable(const GPtrArray *windows, guint least) {
   guint count = 0;
-  for (int steps = 0; count < windows->len; count++) {
-    steps += ((SvSearchWindow *)windows->pdata[count])->view.count;
-    if (count >= least && (steps > BUDGET_STEPS || count >= BUDGET_WINDOWS))
+  for (SvTime length = 0; count < windows->len; count++) {
+    const SvView *view = &((SvSearchWindow *)windows->pdata[count])->view;
+    length += MAX(view->count - 2, 1) * view->step; /* the steps at its ends may be all but empty */
+    if (count >= least && (length > SV_SEARCHED_TIME || count >= SV_SEARCHED_WINDOWS))
       break;
   }
   return count;
@@ -156,8 +178,17 @@ static GPtrArray *shortlist(GArray *windows, const SvQuery *query, guint least) 
   return chosen;
 }
 
-static gboolean predict_together(SvSearchWindow *const *windows, int count, SvRun *run,
-                                 const SvQuery *query, GError **error) {
+typedef struct {
+  const SvQuery *query;
+  SvSearchWindow **windows;
+  int count;
+} Batch;
+
+static gboolean predict_batch(SvRun *run, int index, void *batches, GError **error) {
+  const Batch *batch = (const Batch *)batches + index;
+  const SvQuery *query = batch->query;
+  SvSearchWindow **windows = batch->windows;
+  int count = batch->count;
   const SvDori *head = query->finder->head;
   sv_run_reset(run);
   SvDoriInput *inputs = sv_run_scratch_new(run, SvDoriInput, count);
@@ -174,13 +205,13 @@ static gboolean predict_together(SvSearchWindow *const *windows, int count, SvRu
 gboolean sv_windows_predict(GArray *windows, SvRun *run, const SvQuery *query, guint least,
                             GError **error) {
   g_autoptr(GPtrArray) chosen = shortlist(windows, query, least);
+  g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(Batch));
   SvSearchWindow **next = (SvSearchWindow **)chosen->pdata;
   for (int left = (int)chosen->len, count; left > 0; left -= count, next += count) {
     count = 0;
     for (int steps = 0; count < left && steps < BATCH_STEPS; count++)
       steps += next[count]->view.count;
-    if (!predict_together(next, count, run, query, error))
-      return FALSE;
+    g_array_append_val(batches, ((Batch){query, next, count}));
   }
-  return TRUE;
+  return sv_run_share(run, (int)batches->len, predict_batch, batches->data, error);
 }

@@ -8,9 +8,9 @@ typedef struct {
   SvTime start, end;
 } SvPassage;
 
-/* The passages that a query most likely means, in order and apart: SvPassage. A short input is
- * taken whole. Each track names at least `least` if it can. `name_matches` has a share from 0 to 1
- * for each summary; a summary may be NULL. */
-GArray *sv_first_pass(SvRun *run, const SvQuery *query, int width,
+/* The passages that a query most likely means, in order and apart: SvPassage. They are as much as
+ * the finder reads, or `least` if that is more. A short input is taken whole. `name_matches` has a
+ * share from 0 to 1 for each summary; a summary may be NULL. */
+GArray *sv_first_pass(SvRun *run, const SvFinder *finder, const SvQuery *query,
                       const SvSummary *const *summaries, const float *name_matches, guint count,
                       guint least);

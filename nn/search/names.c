@@ -3,7 +3,6 @@
 #include "nn/encoders/text/terms.h"
 #include "nn/search/summary.h"
 
-#include <math.h>
 #include <string.h>
 
 /* The logarithm of the factor by which a whole match raises the odds. */
@@ -11,12 +10,29 @@
 #define WHOLE_MATCH_PROBABILITY 0.6F
 #define COMMON_WORD 0.45F /* the rarity of words such as "the", "how" and "with" */
 
+/* "CarrotCake2" is also "Carrot Cake 2". */
+static char *space_out(const char *name) {
+  g_autofree char *valid = g_utf8_make_valid(name, -1);
+  GString *spaced = g_string_new(NULL);
+  gunichar before = ' ';
+  for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+    gunichar letter = g_utf8_get_char(at);
+    if ((g_unichar_islower(before) && g_unichar_isupper(letter)) ||
+        g_unichar_isdigit(before) != g_unichar_isdigit(letter))
+      g_string_append_c(spaced, ' ');
+    g_string_append_unichar(spaced, letter);
+    before = letter;
+  }
+  return g_string_free(spaced, FALSE);
+}
+
 GArray *sv_name_terms(const char *input, const char *title) {
   g_autofree char *name = g_path_get_basename(input);
   char *suffix = strrchr(name, '.');
   if (suffix)
     *suffix = '\0';
-  g_autofree char *text = g_strjoin(" ", name, title, NULL);
+  g_autofree char *spaced = space_out(name);
+  g_autofree char *text = g_strjoin(" ", name, spaced, title, NULL);
   g_auto(GStrv) terms = sv_terms_split(text);
   GArray *keys = g_array_new(FALSE, FALSE, sizeof(guint32));
   for (char **term = terms; *term; term++)
@@ -53,10 +69,8 @@ float *sv_name_matches(const SvTextEncoder *text, const char *query, GArray *con
   return matches;
 }
 
-float sv_name_raise(float probability, float match) {
-  if (match <= 0)
-    return probability;
-  float factor = expf(ODDS_WEIGHT * match);
-  float raised = probability * factor / (probability * factor + 1 - probability);
-  return match >= SV_WHOLE_NAME_MATCH ? 1 - (1 - raised) * (1 - WHOLE_MATCH_PROBABILITY) : raised;
+SvStretch sv_named_stretch(SvStretch stretch, float match) {
+  stretch.lift = ODDS_WEIGHT * match;
+  stretch.least = match >= SV_WHOLE_NAME_MATCH ? WHOLE_MATCH_PROBABILITY : 0;
+  return stretch;
 }

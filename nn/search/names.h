@@ -1,8 +1,8 @@
 /* File names and titles as evidence of where a moment is. */
 #pragma once
 
+#include "nn/dori/finder.h"
 #include "nn/encoders/text/text.h"
-#include "nn/results/moments.h"
 
 #define SV_WHOLE_NAME_MATCH 0.9F
 
@@ -14,6 +14,6 @@ GArray *sv_name_terms(const char *input, const char *title);
 float *sv_name_matches(const SvTextEncoder *text, const char *query, GArray *const *names,
                        guint count);
 
-/* Raises a moment's score, or a presence, by its input's match. A name that has all of the query
- * makes it at least likely. */
-float sv_name_raise(float probability, float match);
+/* Raises a stretch's odds by its input's match. A name that has all of the query makes it likely.
+ */
+SvStretch sv_named_stretch(SvStretch stretch, float match);

@@ -1,5 +1,6 @@
 #include "nn/search/summary.h"
 
+#include "nn/dori/prepared.h"
 #include "nn/encoders/text/terms.h"
 #include "nn/timeline/partfile.h"
 #include "nn/timeline/variant.h"
@@ -9,12 +10,14 @@
 #include <xxhash.h>
 
 /* A checksum, which is seeded with the version, and then this value. */
-#define VERSION 2
+#define VERSION 3
 #define TRACK_TYPE "(auauaya(uu))" /* seconds, scales, values, postings */
-#define SUMMARY_TYPE "(ayayayuxa" TRACK_TYPE ")"
+#define SUMMARY_TYPE "(ayayayayayuxxa" TRACK_TYPE ")"
 
 /* The spacing of 16 levels that fits normally distributed values best, in standard deviations. */
 #define NIBBLE_STEP 0.335F
+
+#define RECORD_OVERHEAD 2000 /* bytes, with what the finder derives from it */
 
 #define LONGEST_POOL (16 * SV_SECOND)
 /* A picture that is less like the pool's first starts a new one, so that a short shot is kept. */
@@ -23,6 +26,15 @@
 guint32 sv_term_key(const char *term) {
   g_autofree char *stem = sv_term_stem(term);
   return (guint32)XXH3_64bits(stem, strlen(stem));
+}
+
+const char *sv_source_media(const SvSource *source) {
+  for (int track = 0; track < SV_TRACK_COUNT; track++) {
+    const char *identity = source->identities[track];
+    if (identity && strstr(identity, " media=") && !strstr(identity, " media=unknown"))
+      return identity;
+  }
+  return "";
 }
 
 /* Building */
@@ -53,26 +65,19 @@ static void add_item(Builder *builder, SvTime start, SvTime end) {
   g_array_append_val(builder->seconds, second);
 }
 
-static float dot(const float *a, const float *b, int width) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < width; i++)
-    sum += a[i] * b[i];
-  return sum;
-}
-
-static void add_vector(Builder *builder, const float *vector, int width) {
+/* Stores its direction, at the given length. */
+static void add_vector(Builder *builder, const float *vector, int width, float length) {
   int row_size = (width + 1) / 2;
   g_array_set_size(builder->values, builder->values->len + row_size);
   guint8 *row = (guint8 *)builder->values->data + builder->values->len - row_size;
-  float step = NIBBLE_STEP * sqrtf(dot(vector, vector, width) / (float)width);
+  float step = NIBBLE_STEP * sqrtf(sv_dot(vector, vector, width) / (float)width);
   float squares = 0;
   for (int i = 0; i < width && isnormal(step); i++) {
     int nibble = (int)CLAMP(vector[i] / step + SV_NIBBLE_MIDDLE + 0.5F, 0, 15);
     row[i < row_size ? i : i - row_size] |= nibble << (i < row_size ? 0 : 4);
     squares += (nibble - SV_NIBBLE_MIDDLE) * (nibble - SV_NIBBLE_MIDDLE);
   }
-  float scale = squares > 0 ? 1 / sqrtf(squares) : 0;
+  float scale = squares > 0 ? length / sqrtf(squares) : 0;
   g_array_append_val(builder->scales, scale);
 }
 
@@ -101,31 +106,37 @@ static gboolean add_sentences(Builder *builder, SvRecords sentences, int width, 
                      "its words were encoded by another model; index the video again");
     add_item(builder, sentence->start, sentence->end);
     sv_vectors_get(&sentence->vectors, sentence->word_count, vector);
-    add_vector(builder, vector, width);
+    add_vector(builder, vector, width, 1);
     for (int word = 0; word < sentence->word_count; word++)
       add_terms(builder, sentence->words[word].text);
   }
   return TRUE;
 }
 
+static gboolean are_alike(const float *a, const float *b, int width) {
+  return sv_dot(a, b, width) >= POOL_SIMILARITY * sqrtf(sv_dot(a, a, width) * sv_dot(b, b, width));
+}
+
 static gboolean add_pictures(Builder *builder, const SvFinder *finder, SvRun *run,
-                             SvRecords pictures, GError **error) {
-  int width = sv_finder_width(finder);
+                             const SvTimeline *timeline, GError **error) {
+  SvRecords pictures = sv_timeline_records(timeline, SV_TRACK_PICTURE);
+  int width = sv_finder_picture_width(finder);
   g_autofree float *vectors = g_new(float, (gsize)pictures.count *width);
   g_autofree float *sum = g_new(float, width);
-  if (pictures.count > 0 && !sv_finder_project_pictures(finder, run, pictures, vectors, error))
+  if (!sv_finder_project_pictures(finder, run, sv_timeline_source(timeline), pictures, vectors,
+                                  error))
     return FALSE;
   for (int first = 0, next = 0; first < pictures.count; first = next) {
     const float *leader = vectors + (gsize)first * width;
     SvTime start = pictures.items[first]->start;
     memcpy(sum, leader, width * sizeof *sum);
     for (next++; next < pictures.count && pictures.items[next]->end - start <= LONGEST_POOL &&
-                 dot(leader, vectors + (gsize)next * width, width) >= POOL_SIMILARITY;
+                 are_alike(leader, vectors + (gsize)next * width, width);
          next++)
       for (int i = 0; i < width; i++)
         sum[i] += vectors[(gsize)next * width + i];
     add_item(builder, start, pictures.items[next - 1]->end);
-    add_vector(builder, sum, width);
+    add_vector(builder, sum, width, sqrtf(sv_dot(leader, leader, width)));
   }
   return TRUE;
 }
@@ -169,6 +180,17 @@ static GVariant *builder_end(Builder *builder) {
   return g_variant_new_tuple(members, G_N_ELEMENTS(members));
 }
 
+static gint64 size_in_memory(const SvTimeline *timeline) {
+  gint64 size = 0;
+  for (int track = 0; track < SV_SUMMARY_TRACKS; track++) {
+    SvRecords records = sv_timeline_records(timeline, track);
+    for (int i = 0; i < records.count; i++)
+      size += RECORD_OVERHEAD +
+              (gint64)records.items[i]->vectors.count * records.items[i]->vectors.width;
+  }
+  return size;
+}
+
 static guint64 checksum_of(const char *stored, gsize size) {
   return XXH3_64bits_withSeed(stored + sizeof(guint64), size - sizeof(guint64), VERSION);
 }
@@ -180,15 +202,17 @@ SvSummary *sv_summary_new(const SvFinder *finder, SvRun *run, const SvTimeline *
   g_auto(Builder) objects = builder_new();
   if (!add_sentences(&speech, sv_timeline_records(timeline, SV_TRACK_SPEECH),
                      sv_finder_width(finder), error) ||
-      !add_pictures(&pictures, finder, run, sv_timeline_records(timeline, SV_TRACK_PICTURE), error))
+      !add_pictures(&pictures, finder, run, timeline, error))
     return NULL;
   add_objects(&objects, sv_timeline_records(timeline, SV_TRACK_OBJECTS));
 
   const SvSource *source = sv_timeline_source(timeline);
   GVariant *tracks[] = {builder_end(&speech), builder_end(&pictures), builder_end(&objects)};
   g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new(
-      "(^ay^ay^ayux@a" TRACK_TYPE ")", state, source->input, source->title, whole,
-      sv_timeline_duration(timeline), g_variant_new_array(NULL, tracks, G_N_ELEMENTS(tracks))));
+      "(^ay^ay^ay^ay^ayuxx@a" TRACK_TYPE ")", state,
+      pictures.seconds->len ? sv_finder_identity(finder) : "", source->input, source->title,
+      sv_source_media(source), whole, sv_timeline_duration(timeline), size_in_memory(timeline),
+      g_variant_new_array(NULL, tracks, G_N_ELEMENTS(tracks))));
   gsize size = sizeof(guint64) + g_variant_get_size(value);
   guint64 *stored = g_malloc(size);
   g_variant_store(value, stored + 1);
@@ -225,8 +249,9 @@ SvSummary *sv_summary_from_bytes(GBytes *bytes) {
   g_autoptr(SvSummary) summary = g_new0(SvSummary, 1);
   g_autoptr(GVariant) tracks = NULL;
   summary->bytes = g_bytes_ref(bytes);
-  g_variant_get(value, "(^&ay^&ay^&ayux@a" TRACK_TYPE ")", &summary->state, &summary->input,
-                &summary->title, &summary->whole, &summary->duration, &tracks);
+  g_variant_get(value, "(^&ay^&ay^&ay^&ay^&ayuxx@a" TRACK_TYPE ")", &summary->state,
+                &summary->finder, &summary->input, &summary->title, &summary->media,
+                &summary->whole, &summary->duration, &summary->size, &tracks);
   if (g_variant_n_children(tracks) != SV_SUMMARY_TRACKS || summary->duration < 0 ||
       summary->duration > 2 * SV_MAX_TIME)
     return NULL;
@@ -234,6 +259,10 @@ SvSummary *sv_summary_from_bytes(GBytes *bytes) {
     if (!view_track(tracks, track, &summary->tracks[track]))
       return NULL;
   return g_steal_pointer(&summary);
+}
+
+gboolean sv_summary_fits(const SvSummary *summary, const SvFinder *finder) {
+  return !*summary->finder || g_str_equal(summary->finder, sv_finder_identity(finder));
 }
 
 void sv_summary_free(SvSummary *summary) {

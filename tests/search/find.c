@@ -51,11 +51,15 @@ static void any_name_works_in_any_locale(void) {
 
 static void file_names_count(void) {
   workspace_enter("titles");
-  workspace_write_subtitles("videos/carrot_cake.srt", 20, SOUP);
+  workspace_write_subtitles("videos/CarrotCake2.srt", 20, SOUP);
   workspace_write_subtitles("videos/winter_goulash.srt", 20, SOUP);
-  workspace_write("queries", "chop an onion for the goulash\nchop an onion for the cake\ngoulash");
-  assert_run("svgraph find --top 1 --threshold 0.2 -f queries videos | grep -o '^videos/[a-z]*'", 0,
-             "videos/winter\nvideos/carrot\nvideos/winter\n", "");
+  workspace_write("queries", "chop an onion for the goulash\nchop an onion for the cake\ngoulash\n"
+                             "carrot cakes");
+  assert_run("svgraph find --top 1 --threshold 0.2 -f queries videos | grep -o '^videos/...'", 0,
+             "videos/win\nvideos/Car\nvideos/win\nvideos/Car\n", "");
+  assert_run("svgraph find goulash videos | cut -d' ' -f1 | sort -u | grep .", 0,
+             "videos/winter_goulash.srt\n", "");
+  assert_run("svgraph find 'launch a rocket in winter' videos", 1, "", "*was not found*");
 }
 
 static void the_cache_and_indexes_change_no_answer(void) {
@@ -102,9 +106,22 @@ static void the_first_pass_finds_a_moment_in_a_large_library(void) {
     g_autofree char *path = g_strdup_printf("videos/%d.srt", file);
     workspace_write_subtitles(path, 600, lines->str);
   }
-  workspace_write("queries", "chop up an onion\nzanzibar");
+  assert_shell("mv videos/5.srt videos/goulash.srt");
+  workspace_write("queries", "chop up an onion\nzanzibar\ngoulash");
   assert_run("svgraph find --top 1 --threshold 0 -f queries videos", 0,
-             "*videos/4.srt  6:*-6:10:*dice one onion*videos/2.srt  8:*-8:30:*Zanzibar*", "");
+             "*videos/4.srt  6:*-6:1*onion*videos/2.srt  8:*-8:30:*Zanzibar*goulash.srt*", "");
+}
+
+/* The first queries read parts of the file, and later ones all of it. */
+static void an_answer_does_not_depend_on_earlier_queries(void) {
+  workspace_enter("again");
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (int i = 0; i < 40; i++)
+    g_string_append(lines, i % 3 ? BIKE "\n" : SOUP "\n");
+  workspace_write_subtitles("long.srt", 127, lines->str);
+  assert_run("svgraph index long.srt >/dev/null && yes 'mend the tyre' | head -3 | "
+             "svgraph find --json --threshold 0 -f - long.srt | uniq -c",
+             0, " *3 {*long.srt*}\n", "");
 }
 
 static void shards_share_the_work_and_no_index_replaces_another(void) {
@@ -120,6 +137,20 @@ static void shards_share_the_work_and_no_index_replaces_another(void) {
   assert_run("svgraph index -o plain elsewhere && cmp plain/c.svx parts/c.svx && ls plain/c-*", 0,
              "1 indexed*", "");
   assert_run("svgraph index --shard 3/2 videos", 2, "", "*--shard takes*");
+}
+
+static void an_output_replaces_only_its_own_index(void) {
+  workspace_enter("outputs");
+  workspace_write_subtitles("may/a.srt", 20, SOUP);
+  workspace_write_subtitles("june/a.srt", 20, BIKE);
+  workspace_write("out/a.svx", "FORM....8SVX");
+  assert_run("for month in may june may; do (cd $month && svgraph index -o ../out a.srt); done && "
+             "cat out/a.svx && ls out | wc -l",
+             0, "1 indexed*1 indexed*0 indexed*FORM....8SVX3\n", "");
+  workspace_write_subtitles("june/a.srt", 20, "Oil the chain.");
+  assert_run("cd june && svgraph index -o ../out a.srt && ls ../out | wc -l && grep -l onion "
+             "../out/* | wc -l",
+             0, "1 indexed*\n3\n1\n", "");
 }
 
 static void the_cache_is_listed_and_pruned(void) {
@@ -152,6 +183,10 @@ int main(int argc, char **argv) {
                   the_first_pass_finds_a_moment_in_a_large_library);
   g_test_add_func("/find/shards-share-the-work-and-no-index-replaces-another",
                   shards_share_the_work_and_no_index_replaces_another);
+  g_test_add_func("/find/an-answer-does-not-depend-on-earlier-queries",
+                  an_answer_does_not_depend_on_earlier_queries);
+  g_test_add_func("/find/an-output-replaces-only-its-own-index",
+                  an_output_replaces_only_its_own_index);
   g_test_add_func("/find/the-cache-is-listed-and-pruned", the_cache_is_listed_and_pruned);
   return g_test_run();
 }

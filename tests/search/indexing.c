@@ -63,6 +63,48 @@ static void a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run(void) {
   assert_run("diff -r plain resumed && find cache -name '*.part'", 0, "", "");
 }
 
+static void titles_count(void) {
+  workspace_enter("titles");
+  assert_shell(MAKE_VIDEO("testsrc", "2", "videos/a.mp4"));
+  assert_shell(MAKE_VIDEO("testsrc", "2", "-metadata title='Winter goulash' videos/b.mp4"));
+  assert_run("svgraph find --tracks picture goulash videos", 0, "videos/b.mp4 *", "");
+}
+
+static void an_output_keeps_its_pictures_when_only_words_are_indexed(void) {
+  workspace_enter("kept");
+  assert_shell(MAKE_VIDEO("testsrc", "2", "videos/a.mp4"));
+  workspace_write_subtitles("videos/a.srt", 1, "Dice one onion.");
+  assert_shell(INDEX "-o out videos && cp out/a.svx first.svx");
+  assert_shell("svgraph index -o out videos/a.srt && cmp out/a.svx first.svx && rm out/a-*.svx");
+
+  workspace_write_subtitles("videos/a.srt", 1, "Patch the tube.");
+  assert_shell(INDEX "-o plain videos && rm -r cache && cp -r out other");
+  assert_shell("svgraph index --tracks speech -o out videos && diff -r plain out");
+  assert_shell(INDEX "-o other videos && diff -r plain other && ! svgraph cache | grep picture");
+}
+
+static void an_index_never_stands_for_another_video(void) {
+  workspace_enter("replaced");
+  assert_shell(MAKE_VIDEO("testsrc", "2", "videos/a.mp4") " && " INDEX "-o out videos");
+#define CUT "svgraph find --threshold 0 --top 1 --clips clips colours out"
+  assert_run(CUT " && rm -r clips", 0, "videos/a.mp4 *", "*wrote clips/a_*");
+  assert_shell(MAKE_VIDEO("smptebars", "2", "videos/a.mp4"));
+  assert_run(CUT "; test ! -e clips", 0, "*", "*videos/a.mp4 is not the video that out/a.svx*");
+  assert_run("svgraph report out; ! grep 'class=\"copy-' report.html", 0, "report.html\n",
+             "*is not the video*");
+}
+
+static void summaries_follow_the_projection(void) {
+  workspace_enter("projection");
+  assert_shell(MAKE_VIDEO("testsrc", "4", "videos/a.mp4") " && " INDEX "-o out videos");
+  workspace_write("set.txt", "a 0 2##a cat\na 2 4##a horse\n");
+  assert_run("svgraph train pictures --media out --epochs 1 -o own set.txt", 0, "*", "*");
+#define SUMMARISE(options)                                                                         \
+  "svgraph index " options " out >/dev/null && cat cache/svgraph/summaries/* | cksum; "
+  assert_run("{ " SUMMARISE("") SUMMARISE("") SUMMARISE("--projection own") "} | uniq -c", 0,
+             " *2 *\n *1 *\n", "");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/indexing/only-what-has-changed-is-encoded", only_what_has_changed_is_encoded);
@@ -72,5 +114,11 @@ int main(int argc, char **argv) {
                   a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run);
   g_test_add_func("/indexing/foreign-subtitles-give-way-unless-they-are-asked-for",
                   foreign_subtitles_give_way_unless_they_are_asked_for);
+  g_test_add_func("/indexing/titles-count", titles_count);
+  g_test_add_func("/indexing/an-output-keeps-its-pictures-when-only-words-are-indexed",
+                  an_output_keeps_its_pictures_when_only_words_are_indexed);
+  g_test_add_func("/indexing/an-index-never-stands-for-another-video",
+                  an_index_never_stands_for_another_video);
+  g_test_add_func("/indexing/summaries-follow-the-projection", summaries_follow_the_projection);
   return g_test_run();
 }

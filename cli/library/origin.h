@@ -1,0 +1,13 @@
+/* An index names its video, but that name may since have come to mean another file. */
+#pragma once
+
+#include "cli/common/options.h"
+#include "nn/search/summary.h"
+
+/* Whether a file has the contents that an index was made from. `media` is what sv_source_media()
+ * gave for the index. It may take reading the file. */
+gboolean sv_origin_matches(const char *path, const char *media, const SvOptions *options);
+
+/* Fails if `input` is an index, and the file that it names as its `video` is another one. */
+gboolean sv_origin_check(const char *input, const char *video, const char *media,
+                         const SvOptions *options, GError **error);
