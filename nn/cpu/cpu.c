@@ -99,17 +99,6 @@ void sv_cpu_for_rows(SvRun *run, int rows, gsize values_per_row,
     sv_run_parallel(run, sv_divide_up(rows, job.rows_per_piece), work_on_piece, &job);
 }
 
-static void gru(SvRun *run, const SvGruArgs directions[2]) {
-  for (int i = 0; i < 2; i++)
-    sv_cpu_gru(run, &directions[i]);
-}
-
-static void gru_grad(SvRun *run, const SvGruArgs directions[2], const SvGruGradients gradients[2]) {
-  for (int i = 0; i < 2; i++)
-    sv_cpu_gru_grad(run, &directions[i], gradients[i].dy, gradients[i].dgates,
-                    gradients[i].drecurrent);
-}
-
 static void attention(SvRun *run, const SvAttentionArgs *args) {
   (args->caches ? sv_cpu_attention_cached : sv_cpu_attention)(run, args);
 }
@@ -145,8 +134,8 @@ const SvBackend sv_cpu_backend = {
     .max_pool = sv_cpu_max_pool,
     .depthwise = sv_cpu_depthwise,
     .depthwise_grad = sv_cpu_depthwise_grad,
-    .gru = gru,
-    .gru_grad = gru_grad,
+    .gru = sv_cpu_gru,
+    .gru_grad = sv_cpu_gru_grad,
     .attention = attention,
     .key_cache_size = sv_cpu_key_cache_size,
     .key_cache_append = sv_cpu_key_cache_append,

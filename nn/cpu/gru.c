@@ -1,4 +1,4 @@
-/* A GRU over whole sequences, one sequence a thread. */
+/* A GRU over whole sequences, one direction of one sequence a thread. */
 #include "nn/cpu/kernels.h"
 #include "nn/cpu/vector.h"
 #include "nn/tensor/tape.h"
@@ -6,10 +6,11 @@
 /* As many sums as stay in registers. */
 #define BLOCK 64
 
+/* Of one direction. */
 typedef struct {
   const SvGruArgs *args;
   SvMatrix weights; /* a row for each element of the vector that multiplies them */
-  SvMatrix dy, dgates, drecurrent;
+  SvGruGradients gradients;
 } GruJob;
 
 SV_INLINE void add_block(float *out, const float *vector, SvMatrix matrix, int col, int width) {
@@ -49,10 +50,10 @@ static float *zeroed_scratch(int count) {
   return memset(sv_cpu_scratch(SV_SCRATCH_INPUT, sizeof(float) * count), 0, sizeof(float) * count);
 }
 
-SV_VECTORISED static void run_forward(int segment, void *data) {
-  const GruJob *job = data;
+SV_VECTORISED static void run_forward(int index, void *both) {
+  const GruJob *job = (const GruJob *)both + index % 2;
   const SvGruArgs *args = job->args;
-  int hidden = args->out.cols;
+  int segment = index / 2, hidden = args->out.cols;
   float *zeros = zeroed_scratch(10 * hidden), *mixed = zeros + 3 * hidden,
         *unsaved = mixed + 3 * hidden;
   const float *previous = zeros;
@@ -77,24 +78,29 @@ SV_VECTORISED static void run_forward(int segment, void *data) {
   }
 }
 
-void sv_cpu_gru(SvRun *run, const SvGruArgs *args) {
+static SvMatrix transposed(SvRun *run, SvMatrix x) {
+  SvMatrix out = sv_matrix(sv_tensor_uninitialised(run, x.cols, x.rows));
+  for (int first = 0; out.data && first < x.rows; first += BLOCK / 4)
+    for (int col = 0; col < x.cols; col++)
+      for (int row = first; row < MIN(first + BLOCK / 4, x.rows); row++)
+        sv_matrix_row(out, col)[row] = sv_matrix_row(x, row)[col];
+  return out;
+}
+
+void sv_cpu_gru(SvRun *run, const SvGruArgs directions[2]) {
   SvArenaMark mark = sv_run_mark(run);
-  SvMatrix recurrent = args->recurrent;
-  GruJob job = {args, sv_matrix(sv_tensor_uninitialised(run, recurrent.cols, recurrent.rows))};
-  if (!job.weights.data)
-    return;
-  for (int first = 0; first < recurrent.rows; first += 16)
-    for (int col = 0; col < recurrent.cols; col++)
-      for (int row = first; row < MIN(first + 16, recurrent.rows); row++)
-        sv_matrix_row(job.weights, col)[row] = sv_matrix_row(recurrent, row)[col];
-  sv_run_parallel(run, args->segments.count, run_forward, &job);
+  GruJob jobs[2];
+  for (int i = 0; i < 2; i++)
+    jobs[i] = (GruJob){&directions[i], transposed(run, directions[i].recurrent)};
+  if (jobs[1].weights.data)
+    sv_run_parallel(run, 2 * directions->segments.count, run_forward, jobs);
   sv_run_release(run, mark);
 }
 
-SV_VECTORISED static void run_backward(int segment, void *data) {
-  const GruJob *job = data;
+SV_VECTORISED static void run_backward(int index, void *both) {
+  const GruJob *job = (const GruJob *)both + index % 2;
   const SvGruArgs *args = job->args;
-  int hidden = args->out.cols;
+  int segment = index / 2, hidden = args->out.cols;
   float *zeros = zeroed_scratch(2 * hidden), *carried = zeros + hidden;
   for (int step = step_count(args, segment) - 1; step >= 0; step--) {
     int row = row_of_step(args, segment, step);
@@ -102,8 +108,9 @@ SV_VECTORISED static void run_backward(int segment, void *data) {
         step > 0 ? sv_matrix_row(args->out, row_of_step(args, segment, step - 1)) : zeros;
     const float *reset = args->saved + (gsize)row * 4 * hidden;
     const float *keep = reset + hidden, *fresh = keep + hidden, *recalled = fresh + hidden;
-    const float *dy = sv_matrix_row(job->dy, row);
-    float *dgates = sv_matrix_row(job->dgates, row), *dmixed = sv_matrix_row(job->drecurrent, row);
+    const float *dy = sv_matrix_row(job->gradients.dy, row);
+    float *dgates = sv_matrix_row(job->gradients.dgates, row),
+          *dmixed = sv_matrix_row(job->gradients.drecurrent, row);
 #pragma omp simd
     for (int i = 0; i < hidden; i++) {
       float dstate = dy[i] + carried[i];
@@ -119,8 +126,9 @@ SV_VECTORISED static void run_backward(int segment, void *data) {
   }
 }
 
-void sv_cpu_gru_grad(SvRun *run, const SvGruArgs *args, SvMatrix dy, SvMatrix dgates,
-                     SvMatrix drecurrent) {
-  GruJob job = {args, args->recurrent, dy, dgates, drecurrent};
-  sv_run_parallel(run, args->segments.count, run_backward, &job);
+void sv_cpu_gru_grad(SvRun *run, const SvGruArgs directions[2], const SvGruGradients gradients[2]) {
+  GruJob jobs[2];
+  for (int i = 0; i < 2; i++)
+    jobs[i] = (GruJob){&directions[i], directions[i].recurrent, gradients[i]};
+  sv_run_parallel(run, 2 * directions->segments.count, run_backward, jobs);
 }

@@ -56,9 +56,8 @@ void sv_cpu_norm(SvRun *run, const SvNormArgs *args);
 void sv_cpu_norm_grad(SvRun *run, const SvNormArgs *args, SvMatrix dy, SvMatrix dx,
                       SvMatrix normalised);
 
-void sv_cpu_gru(SvRun *run, const SvGruArgs *args);
-void sv_cpu_gru_grad(SvRun *run, const SvGruArgs *args, SvMatrix dy, SvMatrix dgates,
-                     SvMatrix drecurrent);
+void sv_cpu_gru(SvRun *run, const SvGruArgs directions[2]);
+void sv_cpu_gru_grad(SvRun *run, const SvGruArgs directions[2], const SvGruGradients gradients[2]);
 
 void sv_cpu_attention(SvRun *run, const SvAttentionArgs *args);
 void sv_cpu_attention_cached(SvRun *run, const SvAttentionArgs *args);

@@ -88,9 +88,10 @@ SvFeatureMap sv_resnet_forward(const SvResnet *resnet, SvRun *run, SvArenaMark m
     SvFeatureMap sum =
         block->shortcut.weights ? convolve(run, map, &block->shortcut, SV_IDENTITY) : map;
     SvArenaMark branch_mark = sv_run_mark(run);
-    SvFeatureMap branch =
-        convolve(run, convolve(run, map, &block->narrow, SV_RELU), &block->filter, SV_RELU);
-    sv_linear_onto(run, branch.pixels, block->widen.weights, SV_RELU, sum.pixels);
+    SvFeatureMap branch = convolve(run, map, &block->narrow, SV_RELU);
+    sv_read_once(branch.pixels);
+    branch = convolve(run, branch, &block->filter, SV_RELU);
+    sv_linear_onto(run, sv_read_once(branch.pixels), block->widen.weights, SV_RELU, sum.pixels);
     sv_run_release(run, branch_mark);
     map = sum;
   }
