@@ -15,8 +15,10 @@ from typing import NamedTuple
 
 import av
 
-BENCH = Path(__file__).parent
-SVGRAPH = BENCH.parent / "build" / "cli" / "svgraph"
+BENCH = Path(__file__).resolve().parent
+BUILD = BENCH.parent / "build"
+
+Command = list[str | Path]
 
 
 class Cost(NamedTuple):
@@ -25,12 +27,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(command: list[str | Path], videos: list[Path]) -> Cost:
-    """The command ends with the option or argument that takes a folder to write to."""
+def measure(command: Command) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         child = subprocess.Popen(
-            [*command, folder, *videos],
+            command,
+            cwd=folder,
             env=os.environ | {"XDG_CACHE_HOME": folder},
             stdout=subprocess.DEVNULL,
         )
@@ -46,31 +48,43 @@ def duration(video: Path) -> float:
         return (container.duration or 0) / av.time_base
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("models", type=Path, help="the folder that peer_export.py wrote")
-    parser.add_argument("videos", type=Path, nargs="+")
-    given = parser.parse_args()
-    os.environ.setdefault("GST_REGISTRY", str(SVGRAPH.parents[1] / "registry.bin"))
-    commands: dict[str, list[str | Path]] = {
-        "peer": [sys.executable, BENCH / "peer_index.py", given.models],
-        "svgraph index": [SVGRAPH, "index", "-o"],
-        "svgraph index --exhaustive": [SVGRAPH, "index", "--exhaustive", "-o"],
+def compare(models: Path, videos: list[Path], rounds: int, exhaustive: bool) -> None:
+    index: Command = [BUILD / "cli" / "svgraph", "index", "-o", ".", *videos]
+    commands: dict[str, Command] = {
+        "peer": [sys.executable, BENCH / "peer_index.py", models, ".", *videos],
+        "svgraph index": index,
     }
-    rounds = [
-        {name: measure(command, given.videos) for name, command in commands.items()}
-        for _ in range(given.rounds)
-    ]
-    best = {name: min(costs[name] for costs in rounds) for name in commands}
-    total = sum(map(duration, given.videos))
-    print(f"{len(given.videos)} videos, {total:.0f} s")
+    if exhaustive:
+        commands["svgraph index --exhaustive"] = [*index, "--exhaustive"]
+    if len(videos) == 1:
+        line = "! decodebin3 : svgencode ! filesink location=index.svx"
+        commands["gst-launch-1.0"] = ["gst-launch-1.0", "filesrc", f"location={videos[0]}", *line.split()]
+    costs = [{name: measure(command) for name, command in commands.items()} for _ in range(rounds)]
+    best = {name: min(each[name] for each in costs) for name in commands}
+    total = sum(map(duration, videos))
+    print(f"{videos[0].name if len(videos) == 1 else f'{len(videos)} videos'}, {total:.0f} s")
     for name, cost in best.items():
         print(
             f"{name:27}{cost.seconds:6.1f} s {total / cost.seconds:5.1f}x real time"
             f" {best['peer'].seconds / cost.seconds:5.2f}x the peer"
-            f" {cost.cores:4.1f} cores {cost.megabytes:5.0f} MB"
+            f" {cost.cores:4.1f} cores {cost.megabytes:5.0f} MB",
+            flush=True,
         )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--each", action="store_true", help="time each video alone, through gst-launch too")
+    parser.add_argument("models", type=Path, help="the folder that peer_export.py wrote")
+    parser.add_argument("videos", type=Path, nargs="+")
+    given = parser.parse_args()
+    os.environ["GST_REGISTRY"] = str(BUILD / "registry.bin")
+    os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst-plugin")
+    subprocess.run(["gst-inspect-1.0", "--exists", "svgencode"], check=True)
+    videos = [video.resolve() for video in given.videos]
+    for group in [[video] for video in videos] if given.each else [videos]:
+        compare(given.models.resolve(), group, given.rounds, exhaustive=not given.each)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,8 @@ def stage(name: str) -> Iterator[None]:
 
 def sampled_frames(video: Path) -> Iterator[av.VideoFrame]:
     with av.open(str(video)) as container:
+        if not container.streams.video:
+            return
         stream = container.streams.video[0]
         stream.thread_type = "AUTO"
         stream.codec_context.skip_frame = "NONREF"
