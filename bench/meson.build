@@ -1,2 +1,3 @@
 executable('encoders', 'encoders.c', dependencies: [nn_dep, dnnl_dep], build_by_default: false)
 executable('first-pass', 'first_pass.c', dependencies: nn_dep, build_by_default: false)
+executable('replay', 'replay.c', dependencies: nn_dep, build_by_default: false)

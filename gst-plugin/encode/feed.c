@@ -9,6 +9,7 @@
 
 #define MAX_PICTURE_SIDE 16384
 #define SAMPLES_PER_ITEM (SV_SAMPLE_RATE / 5)
+#define LIVE_SAMPLES_PER_ITEM (SV_SAMPLE_RATE / 20)
 /* Containers round timestamps, so audio is timed by its samples unless it strays further. */
 #define AUDIO_JITTER (60 * SV_MILLISECOND)
 /* A new segment that starts this near to where the last one ended carries on from it. */
@@ -198,7 +199,8 @@ static GstFlowReturn add_samples(GstSvgFeed *self, GstBuffer *buffer, SvTime tim
     audio->delivered = 0;
   }
   gst_svg_resampler_add(audio->resampler, buffer, audio->samples);
-  return audio->samples->len >= SAMPLES_PER_ITEM ? deliver_samples(self) : GST_FLOW_OK;
+  guint enough = self->setup.live ? LIVE_SAMPLES_PER_ITEM : SAMPLES_PER_ITEM;
+  return audio->samples->len >= enough ? deliver_samples(self) : GST_FLOW_OK;
 }
 
 /* Text */

@@ -130,11 +130,11 @@ static void extend(GstSvgNarration *self, Voice *voice, const GstSvgItem *item) 
 }
 
 /* Live words cannot wait for the next ones to confirm that a sentence has ended. */
-static void break_if_live(const GstSvgNarration *self, Voice *voice, const char *text, gsize size) {
+static void break_if_live(const GstSvgNarration *self, const char *text, gsize size) {
   while (size > 0 && (g_ascii_isspace(text[size - 1]) || text[size - 1] == '\0'))
     size--;
   if (self->settings->encoders.live && size > 0 && strchr(".?!", text[size - 1]))
-    sv_splitter_break(voice->splitter);
+    sv_splitter_break(self->read.splitter);
 }
 
 /* Listening */
@@ -144,9 +144,9 @@ static void split_heard_words(GstSvgNarration *self) {
   for (guint i = 0; i < words->len; i++) {
     const SvWord *word = &g_array_index(words, SvWord, i);
     sv_splitter_add(self->heard.splitter, word->text, word->start, word->end);
-    if (i + 1 == words->len)
-      break_if_live(self, &self->heard, word->text, strlen(word->text));
   }
+  if (self->settings->encoders.live)
+    sv_splitter_break(self->heard.splitter);
   gst_svg_ledger_set_language(self->ledger, sv_speech_language(self->speech));
 }
 
@@ -283,7 +283,7 @@ static gboolean take_text(GstSvgNarration *self, const GstSvgItem *item, GError 
     if (item->size > 0 &&
         !sv_captions_add(self->captions, item->data, item->size, item->time, item->end, error))
       return FALSE;
-    break_if_live(self, voice, item->data, item->size);
+    break_if_live(self, item->data, item->size);
     complete = sv_splitter_advance(voice->splitter, item->time);
   } else {
     sv_splitter_break(voice->splitter);

@@ -211,6 +211,20 @@ static void test_live_words_follow_the_speaker(void) {
                     sv_test_sentence_times[2][1] + 2.2);
 }
 
+/* Longer than one hearing may grow, so the lead-in moves on. */
+static void test_live_speech_without_a_pause(void) {
+  g_autoptr(GArray) audio = voice("english", 1);
+  double length = (double)audio->len / SV_SAMPLE_RATE;
+  sv_test_audio_add_voice(audio, "english", 1);
+  sv_test_audio_add_voice(audio, "english", 1);
+  g_auto(Hearing) hearing = {.options.live = TRUE};
+  hear(&hearing, audio);
+  assert_heard(&hearing, "^(" SAID "){3}$");
+  for (int i = 0; i < 3; i++)
+    g_assert_cmpfloat(g_array_index(hearing.delivered, double, (i + 1) * SAID_WORDS - 1), <,
+                      (i + 1) * length + 2.5);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/speech/words-are-timed-up-to-the-last-sample",
@@ -230,5 +244,6 @@ int main(int argc, char **argv) {
                   test_other_languages_are_translated_or_kept);
   g_test_add_func("/speech/an-unknown-language-is-an-error", test_an_unknown_language_is_an_error);
   g_test_add_func("/speech/live-words-follow-the-speaker", test_live_words_follow_the_speaker);
+  g_test_add_func("/speech/live-speech-needs-no-pause", test_live_speech_without_a_pause);
   return g_test_run();
 }

@@ -2,6 +2,7 @@
 
 #include "nn/encoders/model.h"
 #include "nn/encoders/speech/listen.h"
+#include "nn/encoders/speech/settle.h"
 
 #define VERSION 1
 
@@ -14,12 +15,12 @@
 /* A word lasts until the next, or at most this long beyond the frames that it attended to. */
 #define WORD_TAIL 20
 
-/* Live input is heard again after every LIVE_STEP. Its words are final up to the last end of a
- * sentence that is LIVE_MARGIN old, or wherever they stop once LIVE_LONGEST are waiting. */
+/* Live input is heard again after every LIVE_STEP. Sound in which no word is heard for
+ * LIVE_WORDLESS is given up, and all words are final after LIVE_SILENCE or LIVE_LONGEST. */
 #define LIVE_STEP 80
-#define LIVE_MARGIN 40
-#define LIVE_LONGEST 1200
-#define LIVE_SILENCE 80
+#define LIVE_WORDLESS 600
+#define LIVE_SILENCE 120
+#define LIVE_LONGEST 2000
 
 struct SvSpeech {
   SvEncoderOptions options; /* owns `device` and `speech_model` */
@@ -29,10 +30,14 @@ struct SvSpeech {
   SvRun *run; /* the caller's, during a call */
 
   SvVoiceDetector detector;
-  GArray *frames;     /* SvSpeechFrame: those not yet recognised, without the long silences */
+  GArray *frames;     /* SvSpeechFrame: those not yet recognised and any lead-in, without the long
+                         silences */
   gint64 last_active; /* the index of a frame */
-  gint64 last_heard;  /* the index of the frame at which live input was last recognised */
   GArray *words;
+
+  /* Live input keeps the frames before this index only as a lead-in to the others. */
+  gint64 settled_until;
+  GString *last_word;
 };
 
 static const char *model_name(const SvEncoderOptions *options) {
@@ -46,7 +51,7 @@ static gboolean detects_language(const SvEncoderOptions *options) {
 char *sv_speech_identity(const SvEncoderOptions *options) {
   g_autofree char *model = sv_encoder_identity(model_name(options), options, VERSION);
   return g_strdup_printf("%s %s%s%s", model, detects_language(options) ? "auto" : options->language,
-                         options->keep_language ? "" : " to en", options->live ? " live" : "");
+                         options->keep_language ? "" : " to en", options->live ? " live 2" : "");
 }
 
 static const SvSpeechFrame *frame_at(const SvSpeech *speech, int place) {
@@ -67,26 +72,34 @@ static GArray *new_words(void) {
   return words;
 }
 
-/* Gives out the words that start in the first `used` frames, and drops those frames. */
-static void deliver(SvSpeech *speech, GArray *heard, int used) {
-  for (guint i = 0; i < heard->len; i++) {
-    SvHeardWord *word = &g_array_index(heard, SvHeardWord, i);
-    if (word->start >= used)
-      break;
-    int limit = MIN(i + 1 < heard->len ? word[1].start : used, used);
-    int last = CLAMP(word->end + WORD_TAIL, word->start + 1, MAX(limit, word->start + 1)) - 1;
+/* The number of frames that are a lead-in. */
+static int lead_in(const SvSpeech *speech) {
+  int count = 0;
+  while (count < waiting(speech) && frame_at(speech, count)->index < speech->settled_until)
+    count++;
+  return count;
+}
+
+/* Gives out words that lie from frame `from` up to frame `until`, which is then settled. */
+static void deliver(SvSpeech *speech, const SvHeardWord *words, int count, int from, int until) {
+  for (int i = 0; i < count; i++) {
+    int start = MIN(MAX(words[i].start, from), until - 1);
+    int limit = MIN(i + 1 < count ? words[i + 1].start : until, until);
+    int length = MAX(MIN(words[i].end + WORD_TAIL, limit) - start, 1);
     /* No word spans a silence that was left out. */
-    gint64 first_index = frame_at(speech, word->start)->index;
-    SvWord timed = {g_steal_pointer(&word->text), first_index * SV_FRAME_DURATION,
-                    (first_index + last - word->start + 1) * SV_FRAME_DURATION};
+    SvTime time = frame_at(speech, start)->index * SV_FRAME_DURATION;
+    SvWord timed = {g_strdup(words[i].text), time, time + length * SV_FRAME_DURATION};
     g_array_append_val(speech->words, timed);
+    g_string_assign(speech->last_word, timed.text);
+    from = start + length;
   }
-  g_array_remove_range(speech->frames, 0, used);
+  speech->settled_until = frame_at(speech, until - 1)->index + 1;
 }
 
 /* As sv_listen(), on the frames that wait. */
 static int hear(SvSpeech *speech, gboolean complete, GArray *heard, GError **error) {
-  if (sv_voice_count_active(frame_at(speech, 0), waiting(speech)) < LEAST_ACTIVE)
+  int known = lead_in(speech);
+  if (sv_voice_count_active(frame_at(speech, known), waiting(speech) - known) < LEAST_ACTIVE)
     return complete ? waiting(speech) : waiting(speech) - PADDING;
   SvListener *listener = &speech->listener;
   if (!listener->whisper)
@@ -97,44 +110,55 @@ static int hear(SvSpeech *speech, gboolean complete, GArray *heard, GError **err
                    error);
 }
 
-static gboolean recognise(SvSpeech *speech, gboolean complete, GError **error) {
+static gboolean recognise_file(SvSpeech *speech, gboolean complete, GError **error) {
   g_autoptr(GArray) heard = sv_heard_words_new();
   int used = hear(speech, complete, heard, error);
-  if (used > 0)
-    deliver(speech, heard, used);
-  return used >= 0;
+  if (used <= 0)
+    return used == 0;
+  deliver(speech, (SvHeardWord *)heard->data, (int)heard->len, 0, used);
+  g_array_remove_range(speech->frames, 0, used);
+  return TRUE;
 }
 
-static gboolean ends_sentence(const char *word) {
-  return *word && strchr(".?!", word[strlen(word) - 1]) && !g_str_has_suffix(word, "..");
+static gboolean is_translating(const SvSpeech *speech) {
+  const SvDecodeOptions *decoding = &speech->listener.decoding;
+  return decoding->translate &&
+         !g_str_equal(speech->settings.languages[decoding->language].code, "en");
 }
 
-/* The number of frames whose words will not change when more is heard. */
-static int settled_frames(const SvSpeech *speech, const GArray *heard) {
-  int count = waiting(speech);
-  gboolean overdue = count >= LIVE_LONGEST;
-  if (heard->len == 0)
-    return count >= LIVE_LONGEST / 2 ? count - 2 * LIVE_STEP : 0;
-  /* Whisper puts a full stop wherever the audio breaks off, so the last word ends no sentence. */
-  for (guint next = heard->len - 1; next > 0; next--) {
-    const SvHeardWord *word = &g_array_index(heard, SvHeardWord, next - 1);
-    if (word->end + LIVE_MARGIN <= count && (overdue || ends_sentence(word->text)))
-      return sv_voice_find_pause(frame_at(speech, 0), count, word->end, word[1].start, 10);
-  }
-  int end = g_array_index(heard, SvHeardWord, heard->len - 1).end + WORD_TAIL;
-  return end + LIVE_STEP <= count ? end : overdue ? count : 0;
-}
-
-static gboolean recognise_settled(SvSpeech *speech, GError **error) {
+static gboolean recognise_live(SvSpeech *speech, gboolean complete, GError **error) {
   g_autoptr(GArray) heard = sv_heard_words_new();
   if (hear(speech, TRUE, heard, error) < 0)
     return FALSE;
-  deliver(speech, heard, settled_frames(speech, heard));
+  SvHearing hearing = {frame_at(speech, 0), waiting(speech), (SvHeardWord *)heard->data,
+                       (int)heard->len, is_translating(speech)};
+  int from = lead_in(speech);
+  complete |= waiting(speech) - from >= LIVE_LONGEST;
+  int until = complete ? waiting(speech) : from;
+  int known = sv_hearing_count_known(&hearing, from, speech->last_word->str);
+  int settled = complete ? hearing.word_count : sv_hearing_count_settled(&hearing, known);
+  gboolean wordless = known == hearing.word_count && waiting(speech) - from >= LIVE_WORDLESS;
+  if (wordless)
+    until = MAX(until, waiting(speech) - 2 * LIVE_STEP);
+  if (settled > known)
+    until = MAX(until, MAX(sv_hearing_cut_after(&hearing, settled), from + 1));
+  if (until > from)
+    deliver(speech, hearing.words + known, settled - known, from, until);
+  g_array_remove_range(speech->frames, 0,
+                       wordless ? until : sv_hearing_next_start(&hearing, until));
   return TRUE;
+}
+
+static gboolean recognise(SvSpeech *speech, gboolean complete, GError **error) {
+  return (speech->options.live ? recognise_live : recognise_file)(speech, complete, error);
 }
 
 static gboolean has_sound(const SvSpeech *speech) {
   return waiting(speech) > 0 && frame_at(speech, 0)->index <= speech->last_active;
+}
+
+static gboolean has_new_sound(const SvSpeech *speech) {
+  return has_sound(speech) && speech->settled_until <= speech->last_active;
 }
 
 /* Recognises what waits, if the silence that lasts until frame `now` has become long enough. */
@@ -142,9 +166,11 @@ static gboolean notice_silence(SvSpeech *speech, gint64 now, GError **error) {
   gint64 enough = speech->options.live ? LIVE_SILENCE : LONG_SILENCE;
   if (now - speech->last_active <= enough)
     return TRUE;
-  if (has_sound(speech))
+  if (has_new_sound(speech))
     return recognise(speech, TRUE, error);
-  if (waiting(speech) > 0 && frame_at(speech, waiting(speech) - 1)->index < now - PADDING)
+  speech->settled_until = MAX(speech->settled_until, now - PADDING);
+  if (!has_sound(speech) && waiting(speech) > 0 &&
+      frame_at(speech, waiting(speech) - 1)->index < now - PADDING)
     g_array_set_size(speech->frames, 0);
   return TRUE;
 }
@@ -164,25 +190,19 @@ static gboolean add_frame(gint64 index, const float *power, gpointer data, GErro
     return FALSE;
   SvSpeechFrame frame = sv_voice_detect(&speech->detector, index, power);
   g_array_append_val(speech->frames, frame);
-  if (!frame.active) {
-    leave_out_silence(speech);
-  } else {
-    if (!has_sound(speech))
-      speech->last_heard = index;
+  if (frame.active)
     speech->last_active = index;
-  }
-
-  if (!speech->options.live)
-    return waiting(speech) < SV_BATCH_WINDOWS * SV_WINDOW_FRAMES || recognise(speech, FALSE, error);
-  if (!has_sound(speech) || index - speech->last_heard < LIVE_STEP)
-    return TRUE;
-  speech->last_heard = index;
-  return recognise_settled(speech, error);
+  else
+    leave_out_silence(speech);
+  gboolean due = speech->options.live ? has_new_sound(speech) && index % LIVE_STEP == 0
+                                      : waiting(speech) >= SV_BATCH_WINDOWS * SV_WINDOW_FRAMES;
+  return !due || recognise(speech, FALSE, error);
 }
 
 static void forget_sound(SvSpeech *speech) {
   speech->detector = (SvVoiceDetector){0};
   speech->last_active = -1;
+  speech->settled_until = 0;
   g_array_set_size(speech->frames, 0);
 }
 
@@ -213,6 +233,7 @@ SvSpeech *sv_speech_new(const SvEncoderOptions *options, GError **error) {
   speech->mel = sv_mel_new(SV_SPEECH_BANDS, add_frame, speech);
   speech->frames = g_array_new(FALSE, FALSE, sizeof(SvSpeechFrame));
   speech->words = new_words();
+  speech->last_word = g_string_new(NULL);
   forget_sound(speech);
   return speech;
 }
@@ -223,6 +244,7 @@ void sv_speech_free(SvSpeech *speech) {
   sv_mel_free(speech->mel);
   g_array_unref(speech->frames);
   g_array_unref(speech->words);
+  g_string_free(speech->last_word, TRUE);
   g_free(speech);
 }
 
@@ -235,8 +257,8 @@ gboolean sv_speech_add(SvSpeech *speech, SvRun *run, const float *samples, gsize
 
 gboolean sv_speech_finish(SvSpeech *speech, SvRun *run, GError **error) {
   speech->run = run;
-  gboolean ok =
-      sv_mel_finish(speech->mel, error) && (!has_sound(speech) || recognise(speech, TRUE, error));
+  gboolean ok = sv_mel_finish(speech->mel, error) &&
+                (!has_new_sound(speech) || recognise(speech, TRUE, error));
   forget_sound(speech);
   return ok;
 }
@@ -248,8 +270,8 @@ GArray *sv_speech_take_words(SvSpeech *speech) {
 }
 
 SvTime sv_speech_complete_until(const SvSpeech *speech) {
-  return SV_FRAME_DURATION *
-         (waiting(speech) > 0 ? frame_at(speech, 0)->index : sv_mel_next_frame(speech->mel));
+  gint64 first = waiting(speech) > 0 ? frame_at(speech, 0)->index : sv_mel_next_frame(speech->mel);
+  return SV_FRAME_DURATION * MAX(first, speech->settled_until);
 }
 
 const char *sv_speech_language(const SvSpeech *speech) {

@@ -24,7 +24,8 @@ gboolean sv_speech_add(SvSpeech *speech, SvRun *run, const float *samples, gsize
 /* Recognises all that is left. The next samples may then have any time, as after a seek. */
 gboolean sv_speech_finish(SvSpeech *speech, SvRun *run, GError **error);
 
-/* The words recognised since the last call, in order: an array of SvWord that owns their text. */
+/* The words recognised since the last call, in order: an array of SvWord that owns their text.
+ * On live input they end with a sentence or a clause. */
 GArray *sv_speech_take_words(SvSpeech *speech);
 
 /* Every word that starts before this time has been recognised. */
