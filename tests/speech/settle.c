@@ -49,6 +49,8 @@ static void test_sentences(void) {
 static void test_clauses(void) {
   g_assert_cmpint(count_settled("we chop the onion and then we fry it", 0), ==, 4);
   g_assert_cmpint(count_settled("we chop the onion, and the garlic, and the leek", 0), ==, 0);
+  g_assert_cmpint(count_settled("chop the big onion, melt some butter now", 0), ==, 4);
+  g_assert_cmpint(count_settled("chop the big onion, with a sharp knife", 0), ==, 0);
   g_assert_cmpint(count_settled("now we will chop, this big red onion here", 0), ==, 0);
 
   g_autoptr(Heard) heard = hear("we chop the onion and then we fry it", 0);

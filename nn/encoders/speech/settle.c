@@ -25,23 +25,25 @@ typedef enum {
 static const int least_length[] = {
     [NO_BREAK] = 1200, [WEAK_BREAK] = 700, [CLAUSE_BREAK] = 100, [FULL_STOP] = 0};
 
+#define JOINERS "and so but then now next okay"
+#define SPEAKERS "i we they"
+/* After a pause alone, the others may as well be the object of a verb before it. */
+#define SUBJECTS SPEAKERS " you he she it this that there then my"
+#define OBJECT_OPENERS "the a an some your it them"
+#define LINKS "and or with in into on onto over to from for of at by like about just all is"
+
 /* In lower case, up to any punctuation: "We're" is "we". */
 static char *stem(const char *word) {
   return g_ascii_strdown(word, (gssize)strcspn(word, ",.?!'"));
 }
 
-static gboolean is_among(const SvHeardWord *word, const char *const *stems) {
-  g_autofree char *text = stem(word->text);
-  return g_strv_contains(stems, text);
-}
-
-static gboolean joins_clauses(const SvHeardWord *word) {
-  return is_among(word, (const char *[]){"and", "so", "but", "then", "now", "next", "okay", NULL});
-}
-
-static gboolean is_subject(const SvHeardWord *word) {
-  return is_among(word, (const char *[]){"i", "you", "we", "they", "he", "she", "it", "this",
-                                         "that", "there", "then", "my", NULL});
+/* FALSE if there is no such word. `stems` has spaces between them. */
+static gboolean is_among(const SvHearing *hearing, int word, const char *stems) {
+  if (word < 0 || word >= hearing->word_count)
+    return FALSE;
+  g_autofree char *text = stem(hearing->words[word].text);
+  g_auto(GStrv) list = g_strsplit(stems, " ", -1);
+  return g_strv_contains((const char *const *)list, text);
 }
 
 static gboolean has_full_stop(const SvHeardWord *word) {
@@ -50,30 +52,34 @@ static gboolean has_full_stop(const SvHeardWord *word) {
 }
 
 /* Whisper may leave out a full stop and still go on with a capital. */
-static gboolean opens_sentence(const SvHeardWord *word) {
-  return g_ascii_isupper(word->text[0]) && !is_among(word, (const char *[]){"i", NULL}) &&
-         (joins_clauses(word) || is_subject(word));
+static gboolean opens_sentence(const SvHearing *hearing, int word) {
+  return g_ascii_isupper(hearing->words[word].text[0]) && !is_among(hearing, word, "i") &&
+         is_among(hearing, word, JOINERS " " SUBJECTS);
+}
+
+/* As in "melt some butter", and unlike the next thing of a list. */
+static gboolean opens_order(const SvHearing *hearing, int word) {
+  return is_among(hearing, word + 1, OBJECT_OPENERS) && !is_among(hearing, word, LINKS);
 }
 
 /* Between word `next` and the one before it. */
 static Break break_before(const SvHearing *hearing, int next) {
   const SvHeardWord *after = &hearing->words[next], *before = after - 1;
-  if (has_full_stop(before) || opens_sentence(after))
+  if (has_full_stop(before) || opens_sentence(hearing, next))
     return FULL_STOP;
-  if (hearing->translated || joins_clauses(before) ||
-      is_among(before, (const char *[]){"because", "if", "when", NULL}))
+  if (hearing->translated || is_among(hearing, next - 1, JOINERS " because if when"))
     return NO_BREAK;
-  gboolean paused =
-      g_str_has_suffix(before->text, ",") || after->start - before->end >= SHORT_PAUSE;
-  /* "it" and "that" may as well be the object of a verb before the pause. */
-  if (!joins_clauses(after))
-    return !paused                                                      ? NO_BREAK
-           : is_among(after, (const char *[]){"i", "we", "they", NULL}) ? CLAUSE_BREAK
-                                                                        : WEAK_BREAK;
-  /* "and" also joins the things of a list. */
-  gboolean subject = next + 1 < hearing->word_count && is_subject(after + 1);
-  return subject || (paused && !is_among(after, (const char *[]){"and", NULL})) ? CLAUSE_BREAK
-                                                                                : WEAK_BREAK;
+  gboolean comma = g_str_has_suffix(before->text, ",");
+  gboolean paused = comma || after->start - before->end >= SHORT_PAUSE;
+  if (is_among(hearing, next, JOINERS)) {
+    gboolean in_list = is_among(hearing, next, "and") && !opens_order(hearing, next + 1);
+    return is_among(hearing, next + 1, SUBJECTS) || (paused && !in_list) ? CLAUSE_BREAK
+                                                                         : WEAK_BREAK;
+  }
+  if (!paused)
+    return NO_BREAK;
+  return is_among(hearing, next, SPEAKERS) || (comma && opens_order(hearing, next)) ? CLAUSE_BREAK
+                                                                                    : WEAK_BREAK;
 }
 
 /* Silences that were left out of the frames count too. */
@@ -87,15 +93,13 @@ int sv_hearing_count_known(const SvHearing *hearing, int frames, const char *las
   int count = 0;
   while (count < hearing->word_count && words[count].start + words[count].end < 2 * frames)
     count++;
-  g_autofree char *last_stem = stem(last);
-  const char *const wanted[] = {last_stem, NULL};
-  if (frames == 0 || (count > 0 && is_among(&words[count - 1], wanted)))
+  g_autofree char *wanted = stem(last);
+  if (frames == 0 || is_among(hearing, count - 1, wanted))
     return count;
   /* A short word may have moved across the cut, either way. */
-  if (count < hearing->word_count && is_among(&words[count], wanted) &&
-      words[count].start <= frames + DRIFT)
+  if (is_among(hearing, count, wanted) && words[count].start <= frames + DRIFT)
     return count + 1;
-  if (count > 1 && is_among(&words[count - 2], wanted) && words[count - 1].start >= frames - DRIFT)
+  if (is_among(hearing, count - 2, wanted) && words[count - 1].start >= frames - DRIFT)
     return count - 1;
   return count;
 }
