@@ -172,8 +172,10 @@ static gboolean look(GstDoriLocalize *self, GError **error) {
   SvTime now = self->now;
   self->looked_at = now;
   self->heard_more = FALSE;
-  if (sv_timeline_source(self->timeline)->duration == 0)
+  if (sv_timeline_source(self->timeline)->duration == 0) {
     sv_timeline_forget_before(self->timeline, now - LIVE_HISTORY);
+    gst_svg_board_forget_before(self->board, now - LIVE_HISTORY);
+  }
   g_auto(GStrv) queries = get_queries(self);
   g_hash_table_foreach_remove(self->watches, is_unwatched, queries);
   for (char **text = queries; *text; text++)
@@ -290,9 +292,10 @@ void gst_dori_localize_install_properties(gpointer klass) {
   gst_svg_install_property(klass, g_param_spec_int("top", "Top", "The most moments for a query", 1,
                                                    1000, SV_DEFAULT_TOP, GST_SVG_PARAM_PLAYING));
   gst_svg_install_property(
-      klass, g_param_spec_double("threshold", "Threshold",
-                                 "The least probability that a thing occurs which gives moments", 0,
-                                 1, SV_DEFAULT_THRESHOLD, GST_SVG_PARAM_PLAYING));
+      klass,
+      g_param_spec_double("threshold", "Threshold",
+                          "A query gets no moments if it is less likely than this to occur at all",
+                          0, 1, SV_DEFAULT_THRESHOLD, GST_SVG_PARAM_PLAYING));
 }
 
 static void gst_dori_localize_class_init(GstDoriLocalizeClass *klass) {
@@ -316,7 +319,10 @@ static void gst_dori_localize_class_init(GstDoriLocalizeClass *klass) {
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_MEDIA_TYPE);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "DORi moment localiser", "Filter/Analyzer",
-      "Finds moments that are described in words", GST_SVG_AUTHOR);
+      "Finds the moments that a query describes, in records from svgencode or svgparse. Posts "
+      "svgraph-moments messages, and prints them with location=-. The action \"find\" answers a "
+      "query as JSON at any time",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_dori_localize_init(GstDoriLocalize *self) {

@@ -82,6 +82,16 @@ void gst_svg_board_add_answer(GstSvgBoard *self, const SvAnswer *answer, gboolea
   }
 }
 
+void gst_svg_board_forget_before(GstSvgBoard *self, SvTime time) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  GArray *kinds[] = {self->steps, self->boxes, self->moments};
+  for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+    guint count = count_begun(kinds[i], time);
+    if (count > 0)
+      g_array_remove_range(kinds[i], 0, count);
+  }
+}
+
 void gst_svg_board_clear_answers(GstSvgBoard *self) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   g_array_set_size(self->moments, 0);

@@ -15,6 +15,7 @@ void gst_svg_board_set_max_nodes(GstSvgBoard *self, int max_nodes);
 void gst_svg_board_add_step(GstSvgBoard *self, const SvStep *step);
 void gst_svg_board_add_boxes(GstSvgBoard *self, const SvRecord *objects);
 void gst_svg_board_add_answer(GstSvgBoard *self, const SvAnswer *answer, gboolean live);
+void gst_svg_board_forget_before(GstSvgBoard *self, SvTime time);
 void gst_svg_board_clear_answers(GstSvgBoard *self);
 
 /* What there is to show at a time. */

@@ -5,6 +5,7 @@
 #include "gst-plugin/encode/encoding.h"
 #include "gst-plugin/encode/feed.h"
 #include "gst-plugin/encode/inbox.h"
+#include "gst-plugin/encode/sorter.h"
 
 G_DECLARE_FINAL_TYPE(GstSvgEncodePad, gst_svg_encode_pad, GST, SVG_ENCODE_PAD, GstPad)
 
@@ -38,7 +39,9 @@ struct _GstSvgEncode {
 
   /* The worker's own. */
   SvRecord *source;
+  GstSvgSorter *sorter; /* NULL unless the records go to a file */
   gboolean stream_started;
+  SvTime trimmed_at;
 
   GMutex lock; /* guards all below, and may be taken under the source pad's stream lock */
   GCond changed;

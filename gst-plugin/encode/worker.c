@@ -1,8 +1,11 @@
 /* svgencode's worker: takes items, runs the encoders, and pushes records. */
 #include "gst-plugin/encode/element.h"
 
+#include <malloc.h>
+
 /* Branches that will never be fed give no sign, so a waiting worker looks again this often. */
 #define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
+#define TRIM_INTERVAL (60 * SV_SECOND)
 
 /* Output */
 
@@ -71,13 +74,47 @@ static gboolean push(GstSvgEncode *self, const SvRecord *record, GstEvent *event
   }
 }
 
+static gboolean push_all(GstSvgEncode *self, const GPtrArray *records, GError **error) {
+  for (guint i = 0; i < records->len; i++) {
+    const SvRecord *record = records->pdata[i];
+    if (record->kind == SV_RECORD_SOURCE) {
+      g_clear_pointer(&self->source, sv_record_unref);
+      self->source = sv_record_ref(record);
+    }
+    if (!push(self, record, NULL, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Muxers tell a file from a stream in the same way. */
+static gboolean writes_file(GstSvgEncode *self) {
+  g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_BYTES);
+  gboolean seekable = FALSE;
+  if (gst_pad_peer_query(self->src, query))
+    gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
+  return seekable;
+}
+
+/* A file should have the same bytes each time, and all else wants its records at once. */
 gboolean gst_svg_encode_send(GstElement *element, const SvRecord *record, GError **error) {
   GstSvgEncode *self = GST_SVG_ENCODE(element);
-  if (record->kind == SV_RECORD_SOURCE) {
-    g_clear_pointer(&self->source, sv_record_unref);
-    self->source = sv_record_ref(record);
-  }
-  return push(self, record, NULL, error);
+  g_autoptr(GPtrArray) ready = sv_record_array_new();
+  if (self->sorter)
+    gst_svg_sorter_add(self->sorter, record, ready);
+  else
+    g_ptr_array_add(ready, sv_record_ref(record));
+  if (!self->source && !self->settings.encoders.live && writes_file(self))
+    self->sorter = gst_svg_sorter_new(record);
+  return push_all(self, ready, error);
+}
+
+static gboolean push_sorted(GstSvgEncode *self, GError **error) {
+  g_autoptr(GstSvgSorter) sorter = g_steal_pointer(&self->sorter);
+  g_autoptr(GPtrArray) ready = sv_record_array_new();
+  if (sorter)
+    gst_svg_sorter_finish(sorter, ready);
+  return push_all(self, ready, error);
 }
 
 static gboolean push_end(GstSvgEncode *self, GError **error) {
@@ -212,15 +249,28 @@ static Task next_task(GstSvgEncode *self, const GstSvgEncoding *encoding, GstSvg
   return TASK_STOP;
 }
 
+/* oneDNN takes an aligned buffer for each product. glibc reuses those badly, so on endless input
+ * the heap would grow by megabytes an hour in holes. */
+static void trim_heap(GstSvgEncode *self, const GstSvgItem *item) {
+#ifdef __GLIBC__
+  if (self->settings.encoders.live && item->time >= self->trimmed_at + TRIM_INTERVAL) {
+    self->trimmed_at = item->time;
+    malloc_trim(0);
+  }
+#endif
+}
+
 static gboolean do_next_task(GstSvgEncode *self, GstSvgEncoding *encoding, GError **error) {
   g_autoptr(GstSvgItem) item = NULL;
   switch (next_task(self, encoding, &item)) {
   case TASK_ITEM:
+    trim_heap(self, item);
     return gst_svg_encoding_take(encoding, item, error);
   case TASK_PREROLL:
     return push(self, NULL, NULL, error);
   case TASK_FINISH:
-    return gst_svg_encoding_finish(encoding, error) && push_end(self, error);
+    return gst_svg_encoding_finish(encoding, error) && push_sorted(self, error) &&
+           push_end(self, error);
   default:
     return FALSE;
   }
@@ -229,9 +279,11 @@ static gboolean do_next_task(GstSvgEncode *self, GstSvgEncoding *encoding, GErro
 gpointer gst_svg_encode_work(gpointer element) {
   GstSvgEncode *self = element;
   g_autoptr(GError) error = NULL;
+  self->trimmed_at = 0;
   g_autoptr(GstSvgEncoding) encoding = begin(self, &error);
   while (encoding && do_next_task(self, encoding, &error))
     continue;
+  g_clear_pointer(&self->sorter, gst_svg_sorter_free);
   if (error)
     gst_svg_post_failure(self, GST_MESSAGE_ERROR, error);
 

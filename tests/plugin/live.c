@@ -1,5 +1,5 @@
-/* Live input, players and the overlay, with captions in the place of speech. No big encoder runs.
- */
+/* Live input, written indexes, players and the overlay, with captions in the place of speech. No
+ * big encoder runs. */
 #include <gst/video/video.h>
 #ifdef HAVE_GST_ANALYTICS
 #include <gst/analytics/analytics.h>
@@ -144,6 +144,37 @@ static void test_overload(void) {
   g_assert_null(strstr(dropped, "audio"));
 }
 
+/* Files */
+
+static GBytes *write_index(const char *path, const char *properties) {
+  const char *index = scratch("same.svx", "", 0);
+  g_autoptr(Run) run = run_play(run_new("filesrc location=%s ! decodebin3 : svgencode "
+                                        "tracks=speech+sound %s ! filesink location=%s",
+                                        path, properties, index));
+  g_assert_cmpstr(run->error, ==, NULL);
+  g_autoptr(SvTimeline) timeline = sv_timeline_new();
+  g_assert_true(sv_index_load(index, timeline, NULL));
+  g_assert_cmpint(sv_timeline_records(timeline, SV_TRACK_SPEECH).count, ==, 3);
+  g_assert_cmpint(sv_timeline_records(timeline, SV_TRACK_SOUND).count, ==, 15);
+  g_autoptr(GFile) file = g_file_new_for_path(index);
+  return g_file_load_bytes(file, NULL, NULL, NULL);
+}
+
+static void test_same_index(void) {
+  const char *cues = scratch("cues.srt",
+                             "1\n00:00:01,000 --> 00:00:03,000\nChop the onion.\n\n"
+                             "2\n00:00:09,000 --> 00:00:12,000\nPeel the garlic.\n\n"
+                             "3\n00:00:25,000 --> 00:00:27,000\nBoil the rice.\n",
+                             -1);
+  const char *path = ffmpeg("same.mkv", "-f lavfi -i sine=r=16000:d=30 -i %s -c:a flac", cues);
+  g_autoptr(GBytes) first = write_index(path, "cache=false");
+  /* The cache is filled once, and then read. */
+  for (int i = 0; i < 6; i++) {
+    g_autoptr(GBytes) again = write_index(path, i < 4 ? "cache=false" : "");
+    g_assert_true(g_bytes_equal(first, again));
+  }
+}
+
 /* Players */
 
 static const char *film(void) {
@@ -268,6 +299,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/live/no-latency-is-added", test_latency);
   g_test_add_func("/live/a-moment-is-reported-once", test_moment_once);
   g_test_add_func("/live/overload-drops-pictures-and-never-blocks", test_overload);
+  g_test_add_func("/index/a-file-gives-the-same-bytes-each-time", test_same_index);
   g_test_add_data_func("/player/playbin-gains-steps-and-search", "playbin", test_player);
   g_test_add_data_func("/player/playbin3-gains-steps-and-search", "playbin3", test_player);
   g_test_add_func("/player/plays-on-without-a-model", test_player_without_model);
