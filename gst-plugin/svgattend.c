@@ -1,8 +1,8 @@
 /* svgattend runs SVGraph's attention and message passing. It forwards every record, and adds a node
  * record for each sentence, which svggraph reads.
  *
- *   gst-launch-1.0 -q filesrc location=a.svx ! svgparse ! svgattend ! svggraph location=- !
- * fakesink
+ *   gst-launch-1.0 -q filesrc location=a.svx ! svgparse ! svgattend \
+ *       ! svggraph location=- ! fakesink
  */
 #include "gst-plugin/elements.h"
 #include "nn/svgraph/grapher.h"
@@ -72,7 +72,9 @@ static void gst_svg_attend_class_init(GstSvgAttendClass *klass) {
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "SVGraph attention", "Filter/Analyzer",
-      "Relates each sentence to what is seen and heard around it", GST_SVG_AUTHOR);
+      "Relates each sentence from svgencode or svgparse to what is seen and heard around it, and "
+      "adds the result for svggraph to read",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_svg_attend_init(GstSvgAttend *self) {

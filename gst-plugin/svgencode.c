@@ -122,8 +122,9 @@ static void gst_svg_encode_finalize(GObject *object) {
 }
 
 static GType precision_type(void) {
-  static const GEnumValue values[] = {
-      {SV_PRECISION_INT8, "8-bit products", "int8"}, {SV_PRECISION_F32, "Floats", "f32"}, {0}};
+  static const GEnumValue values[] = {{SV_PRECISION_INT8, "8-bit integers: faster", "int8"},
+                                      {SV_PRECISION_F32, "Floats: slightly more exact", "f32"},
+                                      {0}};
   static GType type;
   if (g_once_init_enter(&type))
     g_once_init_leave(&type, g_enum_register_static("GstSvgPrecision", values));
@@ -137,14 +138,13 @@ static void install_flag(gpointer klass, const char *name, const char *nick, con
 }
 
 void gst_svg_encode_install_properties(gpointer klass) {
-
   gst_svg_install_string(klass, "subtitles", "Subtitles",
                          "A subtitle file, or none to listen even if there are subtitles "
                          "(default: those beside the input or inside it)");
   gst_svg_install_string(klass, "subtitle-encoding", "Subtitle encoding",
                          "The subtitle file's character set (default: detected)");
   gst_svg_install_string(klass, "tracks", "Tracks",
-                         "Some of speech+picture+objects+sound (default: all)");
+                         "What to describe: some of speech+picture+objects+sound (default: all)");
   gst_svg_install_string(klass, "language", "Language",
                          "The code of the spoken language, such as de (default: detected)");
   gst_svg_install_string(klass, "speech-model", "Speech model",
@@ -153,9 +153,10 @@ void gst_svg_encode_install_properties(gpointer klass) {
                                                     "The encoders' arithmetic", precision_type(),
                                                     SV_PRECISION_INT8, GST_SVG_PARAM_READY));
   gst_svg_install_property(
-      klass, g_param_spec_uint64("slice-duration", "Slice duration",
-                                 "The networks' step, in nanoseconds", SV_SECOND / 10,
-                                 60 * SV_SECOND, SV_DEFAULT_SLICE_DURATION, GST_SVG_PARAM_READY));
+      klass, g_param_spec_uint64(
+                 "slice-duration", "Slice duration",
+                 "Nanoseconds of video that one picture and one piece of sound stand for",
+                 SV_SECOND / 10, 60 * SV_SECOND, SV_DEFAULT_SLICE_DURATION, GST_SVG_PARAM_READY));
   install_flag(klass, "translate", "Translate", "Turn speech in other languages into English",
                TRUE);
   install_flag(klass, "exhaustive", "Exhaustive", "Encode pictures even if they have not changed",
@@ -180,7 +181,9 @@ static void gst_svg_encode_class_init(GstSvgEncodeClass *klass) {
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ENCODED_CAPS);
   gst_element_class_set_static_metadata(
       element_class, "SVGraph encoder", "Filter/Analyzer/Video/Audio",
-      "Describes what is said, seen and heard, as records for steps and search", GST_SVG_AUTHOR);
+      "Describes what is said, seen and heard as records, for svgattend or dorilocalize to read or "
+      "for filesink to keep as an index. Link every stream, as in \"decodebin3 : svgencode\"",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_svg_encode_init(GstSvgEncode *self) {

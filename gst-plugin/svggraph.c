@@ -130,7 +130,8 @@ void gst_svg_graph_install_properties(gpointer klass) {
                               DEFAULT_MAX_NODES, GST_SVG_PARAM_READY));
   gst_svg_install_property(klass,
                            g_param_spec_boolean("directed", "Directed",
-                                                "Things joined by steps, not words by likeness",
+                                                "The graph joins things by the steps that act on "
+                                                "them; if false, it joins words that are alike",
                                                 TRUE, GST_SVG_PARAM_PLAYING));
   gst_svg_install_property(
       klass, g_param_spec_uint64("interval", "Interval",
@@ -150,9 +151,11 @@ static void gst_svg_graph_class_init(GstSvgGraphClass *klass) {
   gst_svg_install_channel_property(klass);
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ATTENDED_CAPS);
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "SVGraph steps",
-                                        "Filter/Analyzer",
-                                        "Reports a video's steps and their graph", GST_SVG_AUTHOR);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "SVGraph steps", "Filter/Analyzer",
+      "Finds a video's steps and their graph in svgattend's output. Posts svgraph-step and "
+      "svgraph-graph messages, and prints them with location=-",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_svg_graph_init(GstSvgGraph *self) {

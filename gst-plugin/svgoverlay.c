@@ -2,8 +2,8 @@
  * The results come from svggraph and dorilocalize, also inside svgsink and svgtap. On
  * GStreamer 1.24 and later, the boxes are attached to each frame as GstAnalytics metadata too.
  *
- *   gst-launch-1.0 playbin3 uri=file:///a.mp4 audio-filter=svgtap video-filter="svgtap !
- * svgoverlay"
+ *   gst-launch-1.0 playbin3 uri=file:///a.mp4 audio-filter=svgtap \
+ *       video-filter="svgtap ! svgoverlay"
  */
 #include "gst-plugin/common/timing.h"
 #include "gst-plugin/common/upstream.h"
@@ -140,7 +140,9 @@ static void gst_svg_overlay_class_init(GstSvgOverlayClass *klass) {
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, caps);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "SVGraph overlay", "Filter/Editor/Video",
-      "Draws steps, boxes and moments on the picture", GST_SVG_AUTHOR);
+      "Draws the steps, boxes and moments that svgsink, svgtap, svggraph or dorilocalize find in "
+      "the same pipeline or channel",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_svg_overlay_init(GstSvgOverlay *self) {

@@ -1,8 +1,8 @@
 /* svgsink is svgencode, svgattend, svggraph and dorilocalize with a sink after them. It has their
  * properties, messages and "find" signal; the two models are "graph-model" and "moments-model".
  *
- *   gst-launch-1.0 -q filesrc location=a.mp4 ! decodebin3 : svgsink query="chop the onion"
- * location=-
+ *   gst-launch-1.0 -q filesrc location=a.mp4 ! decodebin3 \
+ *       : svgsink query="chop the onion" location=-
  */
 #include "gst-plugin/elements.h"
 
@@ -62,8 +62,10 @@ void gst_svg_sink_install_properties(gpointer klass) {
   gst_svg_graph_install_properties(klass);
   gst_dori_localize_install_properties(klass);
   gst_svg_filter_class_install_location(klass);
-  gst_svg_install_string(klass, "graph-model", "Graph model", "svgattend's model");
-  gst_svg_install_string(klass, "moments-model", "Moments model", "dorilocalize's model");
+  gst_svg_install_string(klass, "graph-model", "Graph model",
+                         "A graph head to use instead of the shipped one");
+  gst_svg_install_string(klass, "moments-model", "Moments model",
+                         "A moments head to use instead of the shipped one");
   gst_svg_install_channel_property(klass);
 }
 
@@ -76,9 +78,12 @@ static void gst_svg_sink_class_init(GstSvgSinkClass *klass) {
   gst_svg_sink_install_properties(klass);
   gst_svg_add_find_signal(klass, G_CALLBACK(gst_svg_sink_find));
   gst_svg_add_input_templates(klass);
-  gst_element_class_set_static_metadata(element_class, "SVGraph sink", "Sink/Analyzer/Video/Audio",
-                                        "Reports a video's steps, and finds described moments",
-                                        GST_SVG_AUTHOR);
+  gst_element_class_set_static_metadata(
+      element_class, "SVGraph sink", "Sink/Analyzer/Video/Audio",
+      "Reports a video's steps and finds the moments that a query describes, as messages and, with "
+      "location=-, as printed JSON. Link every stream, as in \"decodebin3 : svgsink\". The action "
+      "\"find\" answers a query as JSON at any time",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_svg_sink_init(GstSvgSink *self) {

@@ -195,9 +195,11 @@ static void gst_svg_tap_class_init(GstSvgTapClass *klass) {
   gst_svg_add_find_signal(klass, G_CALLBACK(gst_svg_tap_find));
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, caps);
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "SVGraph tap",
-                                        "Filter/Analyzer/Video/Audio",
-                                        "Gives a player steps and search", GST_SVG_AUTHOR);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "SVGraph tap", "Filter/Analyzer/Video/Audio",
+      "Passes a stream on untouched, and gives the results of svgsink for what has been played. "
+      "Put one in each of playbin's audio-filter and video-filter",
+      GST_SVG_AUTHOR);
 }
 
 static void gst_svg_tap_init(GstSvgTap *self) {

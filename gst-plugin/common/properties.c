@@ -42,7 +42,8 @@ void gst_svg_install_match_model(gpointer element_class) {
 
 void gst_svg_install_compute_properties(gpointer element_class) {
   gst_svg_install_property(element_class,
-                           g_param_spec_string("device", "Device", "auto, cpu, cuda or cuda:N",
+                           g_param_spec_string("device", "Device",
+                                               "What to compute on: auto, cpu, cuda or cuda:N",
                                                "auto", GST_SVG_PARAM_READY));
   gst_svg_install_property(element_class,
                            g_param_spec_int("threads", "Threads",

@@ -14,7 +14,6 @@ gboolean gst_svg_pauses_add(GstSvgPauses *self, const float *samples, gsize coun
   if (count == 0)
     return FALSE;
   double energy = 0;
-
   for (gsize i = 0; i < count; i++)
     energy += (double)samples[i] * samples[i];
   double power = MAX(energy / count, self->latest_power);
