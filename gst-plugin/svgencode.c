@@ -45,8 +45,8 @@ static gboolean read_settings(GstSvgEncode *self, GError **error) {
       .send = gst_svg_encode_send,
   };
   g_object_get(self, "precision", &encoders->precision, "slice-duration", &encoders->slice_duration,
-               "exhaustive", &encoders->exhaustive, "translate", &translate, "cache",
-               &settings->cache, "live", &self->always_live, NULL);
+               "exhaustive", &encoders->exhaustive, "translate", &translate, "listen",
+               &settings->listen, "cache", &settings->cache, "live", &self->always_live, NULL);
   encoders->keep_language = !translate;
   const char *tracks = keep_string(self, "tracks");
   return !tracks || sv_tracks_parse(tracks, &settings->tracks, error);
@@ -159,6 +159,7 @@ void gst_svg_encode_install_properties(gpointer klass) {
                  SV_SECOND / 10, 60 * SV_SECOND, SV_DEFAULT_SLICE_DURATION, GST_SVG_PARAM_READY));
   install_flag(klass, "translate", "Translate", "Turn speech in other languages into English",
                TRUE);
+  install_flag(klass, "listen", "Listen", "Recognise speech where there are no subtitles", TRUE);
   install_flag(klass, "exhaustive", "Exhaustive", "Encode pictures even if they have not changed",
                FALSE);
   install_flag(klass, "cache", "Cache", "Share the svgraph command's cache of files", TRUE);

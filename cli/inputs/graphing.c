@@ -23,12 +23,13 @@ void sv_graphing_clear(SvGraphing *graphing) {
   g_clear_pointer(&graphing->head, sv_graph_head_unref);
 }
 
-/* Objects are costly, and serve only a video in which nothing is said. */
+/* Objects are costly, and serve only a video in which nothing is said. A pipe cannot be read again
+ * to add them. */
 static SvTimeline *load(const SvGraphing *graphing, const char *input, GError **error) {
   const SvTracks objects = SV_TRACK_BIT(SV_TRACK_OBJECTS);
   const SvOptions *options = graphing->options;
   SvTracks tracks = sv_graph_head_tracks(graphing->head) & ~objects;
-  if (!(options->tracks & SV_TRACK_BIT(SV_TRACK_SPEECH)))
+  if (!(options->tracks & SV_TRACK_BIT(SV_TRACK_SPEECH)) || sv_input_is_pipe(input))
     return sv_input_load(input, options, tracks | objects, error);
   SvTimeline *timeline = sv_input_load(input, options, tracks, error);
   if (!timeline || sv_timeline_records(timeline, SV_TRACK_SPEECH).count > 0 ||

@@ -8,40 +8,11 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#define TS_PACKET_SIZE 188
-
 typedef struct {
   GPtrArray *inputs;
   GHashTable *seen; /* files and folders, by device and inode; other inputs, by name */
   gboolean failed;
 } Expansion;
-
-gboolean sv_input_is_media(const char *input) {
-  return sv_input_kind(input) == SV_INPUT_MEDIA;
-}
-
-/* TypeScript shares its suffixes with MPEG-TS. */
-static gboolean is_transport_stream(const char *path) {
-  FILE *file = fopen(path, "rbe");
-  if (!file)
-    return TRUE; /* loading it says what is wrong */
-  char start[2 * TS_PACKET_SIZE] = {0};
-  gboolean read = fread(start, 1, sizeof start, file) == sizeof start;
-  fclose(file);
-  return read && (memchr(start, 0, sizeof start) || memchr(start, 0xFF, sizeof start));
-}
-
-static gboolean is_named_as_media(const char *path) {
-  static const char suffixes[] =
-      ".3g2.3gp.aac.ac3.aif.aiff.amr.asf.avi.caf.dv.flac.flv.m2ts.m2v.m4a.m4b.m4v.mka.mkv.mov.mp2"
-      ".mp3.mp4.mpeg.mpg.mts.mxf.oga.ogg.ogv.opus.ts.vob.wav.webm.wma.wmv.";
-  const char *dot = strrchr(path, '.');
-  g_autofree char *suffix = g_ascii_strdown(dot ? dot : "?", -1);
-  g_autofree char *listed = g_strconcat(suffix, ".", NULL);
-  if (g_str_equal(suffix, ".ts") || g_str_equal(suffix, ".mts"))
-    return is_transport_stream(path);
-  return strstr(suffixes, listed) != NULL;
-}
 
 static gboolean is_new(Expansion *expansion, const GStatBuf *status) {
   return g_hash_table_add(expansion->seen,
@@ -99,8 +70,7 @@ static guint add_folder(Expansion *expansion, const char *folder) {
     GStatBuf status;
     if (g_stat(path, &status) != 0)
       continue;
-    gboolean is_input =
-        S_ISREG(status.st_mode) && (!sv_input_is_media(path) || is_named_as_media(path));
+    gboolean is_input = S_ISREG(status.st_mode) && sv_input_has_known_suffix(path);
     if (is_input || S_ISDIR(status.st_mode)) {
       g_ptr_array_add(is_input ? files : folders, path);
       if (!is_new(expansion, &status))

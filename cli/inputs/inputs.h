@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/common/options.h"
+#include "cli/inputs/kind.h"
 #include "nn/timeline/timeline.h"
 
 /* Files and URIs as given, and the videos, audio, subtitles and indexes below folders, in order of
@@ -11,16 +12,13 @@
 GPtrArray *sv_inputs_expand(const char *const *arguments, gboolean *failed);
 
 /* Loads a subtitle file or an index, or a video's `tracks` from the cache; what the cache lacks is
- * encoded, with progress on a terminal. The timeline's source names it, or for an index
- * the video that it was made from. GStreamer is started
- * only if there is something to decode. Of `tracks`, only those that the options allow are loaded.
+ * encoded, with progress on a terminal. The timeline's source names it, or for an index the video
+ * that it was made from. GStreamer is started only if there is something to decode. Of `tracks`,
+ * only those that the options allow are loaded.
  *
  * An input that is cut short gives both the timeline of what could be read and an error. */
 SvTimeline *sv_input_load(const char *name, const SvOptions *options, SvTracks tracks,
                           GError **error);
-
-/* Whether an input is something to play, unlike a subtitle file or an index. */
-gboolean sv_input_is_media(const char *input);
 
 /* Refuses one subtitle file for several videos. */
 gboolean sv_inputs_check_options(const GPtrArray *inputs, const SvOptions *options, GError **error);

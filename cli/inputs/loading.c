@@ -4,6 +4,7 @@
 #include "cli/inputs/pipeline.h"
 #include "nn/encoders/identity.h"
 #include "nn/encoders/text/text.h"
+#include "nn/timeline/container.h"
 #include "nn/timeline/index.h"
 #include "nn/timeline/subtitles.h"
 
@@ -12,21 +13,6 @@
 
 #define SPEECH SV_TRACK_BIT(SV_TRACK_SPEECH)
 #define SENTENCES_PER_MARK 256
-
-char *sv_input_path(const char *name) {
-  const char *scheme = g_uri_peek_scheme(name);
-  if (!scheme || !g_str_has_prefix(name + strlen(scheme), ":/") ||
-      g_file_test(name, G_FILE_TEST_EXISTS))
-    return g_strdup(name);
-  return g_filename_from_uri(name, NULL, NULL);
-}
-
-SvInputKind sv_input_kind(const char *name) {
-  const char *suffix = strrchr(name, '.');
-  if (suffix && g_ascii_strcasecmp(suffix, SV_INDEX_SUFFIX) == 0)
-    return SV_INPUT_INDEX;
-  return sv_subtitles_named(name) ? SV_INPUT_SUBTITLES : SV_INPUT_MEDIA;
-}
 
 /* Opening */
 
@@ -223,6 +209,7 @@ typedef struct {
   SvTimeline *timeline;
   SvInputProgress progress;
   void *data;
+  gboolean subtitles_only;
 } Job;
 
 static gboolean take_record(const SvRecord *record, void *data, GError **error) {
@@ -311,6 +298,7 @@ static gboolean encode_media(Job *job, GError **error) {
                             .threads = options->threads,
                             .subtitles = job->input->subtitles ? NULL : options->subtitles,
                             .subtitle_encoding = options->subtitle_encoding,
+                            .subtitles_only = job->subtitles_only,
                             .cache = job->input->cache != NULL,
                             .cancellable = options->cancellable,
                             .on_record = take_record,
@@ -325,6 +313,17 @@ gboolean sv_input_encode(const SvInput *input, const SvOptions *options, SvTrack
   SvTracks from_file = input->subtitles ? tracks & SPEECH : 0;
   Job job = {input, options, tracks & ~from_file, timeline, progress, data};
   return (!from_file || encode_subtitles(job, error)) && (!job.tracks || encode_media(&job, error));
+}
+
+gboolean sv_input_has_subtitles_inside(const SvInput *input, const SvOptions *options) {
+  return input->kind == SV_INPUT_MEDIA && input->tracks & SPEECH && !input->subtitles &&
+         !listens_only(options) && sv_container_has_subtitles(input->path);
+}
+
+gboolean sv_input_encode_subtitles_inside(const SvInput *input, const SvOptions *options,
+                                          SvInputProgress progress, void *data, GError **error) {
+  return encode_media(&(Job){input, options, SPEECH, NULL, progress, data, .subtitles_only = TRUE},
+                      error);
 }
 
 static void show_progress(double done, void *name) {

@@ -2,19 +2,9 @@
 #pragma once
 
 #include "cli/common/options.h"
+#include "cli/inputs/kind.h"
 #include "nn/timeline/cache.h"
 #include "nn/timeline/timeline.h"
-
-typedef enum {
-  SV_INPUT_MEDIA,
-  SV_INPUT_SUBTITLES,
-  SV_INPUT_INDEX,
-} SvInputKind;
-
-SvInputKind sv_input_kind(const char *name);
-
-/* The path of an input on this machine, which may be named by a file: URI; NULL for another URI. */
-char *sv_input_path(const char *name);
 
 typedef struct {
   char *name, *path;
@@ -50,6 +40,14 @@ typedef void (*SvInputProgress)(double done, void *data);
 gboolean sv_input_encode(const SvInput *input, const SvOptions *options, SvTracks tracks,
                          SvTimeline *timeline, SvInputProgress progress, void *data,
                          GError **error);
+
+/* Whether its speech may come from a subtitle track. Reads only the file's header. */
+gboolean sv_input_has_subtitles_inside(const SvInput *input, const SvOptions *options);
+
+/* Encodes speech into the cache without decoding. If no track proves to be narration, speech stays
+ * missing, which is no error. */
+gboolean sv_input_encode_subtitles_inside(const SvInput *input, const SvOptions *options,
+                                          SvInputProgress progress, void *data, GError **error);
 
 /* Loads all of the input's tracks, encoding what is not stored, with progress on a terminal. After
  * a failure the timeline has what could be read. */

@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "cli/common/console.h"
+#include "cli/inputs/kind.h"
 
 #define PLUGIN_FILE "libgstsvgraph.so"
+#define NO_OPINION (-1) /* as an answer to "select-stream" */
 #define RECORD_MESSAGE "record"
 /* After a demuxer's error, what it had read is worth this wait without any progress. */
 #define PATIENCE_AFTER_ERROR (60 * GST_SECOND)
@@ -29,6 +31,10 @@ static GError *start_gstreamer(void) {
   if (!gst_init_check(NULL, NULL, &error))
     return error;
   gst_pb_utils_init();
+  /* It cannot start inside decodebin3, which then waits for ever. */
+  g_autoptr(GstElementFactory) sndfile = gst_element_factory_find("sfdec");
+  if (sndfile)
+    gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(sndfile), GST_RANK_NONE);
   g_autofree char *built = sv_shipped_path("gst-plugin/" PLUGIN_FILE);
   g_autofree char *installed = installed_plugin_path();
   const char *path = g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed;
@@ -70,8 +76,8 @@ void sv_pipeline_configure(GstElement *encoder, const SvPipelineJob *job) {
                sv_encoder_slice_duration(options), "speech-model", options->speech_model,
                "match-model", options->match_model, "language", options->language, "translate",
                !options->keep_language, "exhaustive", options->exhaustive, "live", options->live,
-               "subtitles", job->subtitles, "subtitle-encoding", job->subtitle_encoding, "cache",
-               job->cache, NULL);
+               "subtitles", job->subtitles, "subtitle-encoding", job->subtitle_encoding, "listen",
+               !job->subtitles_only, "cache", job->cache, NULL);
 }
 
 static void link_stream(GstElement *decoder, GstPad *pad, gpointer encoder) {
@@ -88,6 +94,28 @@ static void link_stream(GstElement *decoder, GstPad *pad, gpointer encoder) {
   }
 }
 
+int sv_stream_preference(GstStreamFlags flags) {
+  return flags & GST_STREAM_FLAG_SELECT ? 2 : !(flags & GST_STREAM_FLAG_UNSELECT);
+}
+
+/* decodebin3 would take the first sound and video track, even one that the file has switched off.
+ */
+static int select_stream(GstElement *decoder, GstStreamCollection *streams, GstStream *asked,
+                         gpointer unused) {
+  GstStreamType type = gst_stream_get_stream_type(asked);
+  GstStream *first = NULL, *best = NULL;
+  for (guint i = 0; i < gst_stream_collection_get_size(streams); i++) {
+    GstStream *stream = gst_stream_collection_get_stream(streams, i);
+    if (gst_stream_get_stream_type(stream) != type)
+      continue;
+    first = first ? first : stream;
+    if (!best || sv_stream_preference(gst_stream_get_stream_flags(stream)) >
+                     sv_stream_preference(gst_stream_get_stream_flags(best)))
+      best = stream;
+  }
+  return best == first || type == GST_STREAM_TYPE_TEXT ? NO_OPINION : best == asked;
+}
+
 static gboolean check_file(const char *path, GError **error) {
   struct stat status;
   if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -98,24 +126,34 @@ static gboolean check_file(const char *path, GError **error) {
   return TRUE;
 }
 
+/* decodebin3 cannot tell by itself what a pipe holds. */
+static void add_file_source(GstElement *pipeline, const char *path, GstElement *decoder) {
+  GstElement *source = gst_element_factory_make_full("filesrc", "location", path, NULL);
+  gst_bin_add(GST_BIN(pipeline), source);
+  if (sv_input_is_pipe(path)) {
+    GstElement *finder = gst_element_factory_make("typefind", NULL);
+    gst_bin_add(GST_BIN(pipeline), finder);
+    gst_element_link(source, finder);
+    source = finder;
+  }
+  gst_element_link(source, decoder);
+}
+
 GstElement *sv_pipeline_add_input(GstElement *pipeline, const char *input, GstElement *encoder,
                                   GError **error) {
-  gboolean is_uri =
-      gst_uri_is_valid(input) && !g_file_test(input, G_FILE_TEST_EXISTS) && strstr(input, "://");
-  if (!is_uri && !check_file(input, error))
+  g_autofree char *path = sv_input_path(input);
+  if (path && !check_file(path, error))
     return NULL;
-  GstElement *decoder = sv_pipeline_add(pipeline, is_uri ? "uridecodebin3" : "decodebin3",
+  GstElement *decoder = sv_pipeline_add(pipeline, path ? "decodebin3" : "uridecodebin3",
                                         "gstreamer1.0-plugins-base", error);
   if (!decoder)
     return NULL;
   g_signal_connect(decoder, "pad-added", G_CALLBACK(link_stream), encoder);
-  if (is_uri) {
+  g_signal_connect(decoder, "select-stream", G_CALLBACK(select_stream), NULL);
+  if (path)
+    add_file_source(pipeline, path, decoder);
+  else
     g_object_set(decoder, "uri", input, NULL);
-  } else {
-    GstElement *source = gst_element_factory_make_full("filesrc", "location", input, NULL);
-    gst_bin_add(GST_BIN(pipeline), source);
-    gst_element_link(source, decoder);
-  }
   return decoder;
 }
 
@@ -149,14 +187,33 @@ static GError *missing_plugin_error(GstMessage *message, const char *input, SvTr
   gboolean needed = strstr(detail, "demuxer") || strstr(detail, "|urisource-") ||
                     (strstr(detail, "|decoder-audio/") && tracks & heard) ||
                     (strstr(detail, "|decoder-video/") && tracks & ~heard);
-  return needed ? g_error_new(SV_ERROR, SV_ERROR_INPUT, "%s: GStreamer has no %s; install %s",
+  return needed ? g_error_new(SV_ERROR, SV_ERROR_INPUT,
+                              "%s: GStreamer has no %s; install %s, or convert the file to MP4",
                               input, what, package_for(detail))
                 : NULL;
+}
+
+static GError *not_media_error(const char *input) {
+  return g_error_new(SV_ERROR, SV_ERROR_INPUT,
+                     "%s: not a video, audio, subtitle or index file; give one of those", input);
+}
+
+/* A decoding bin that has no stream to choose neither fails nor ends. */
+static gboolean lists_nothing_to_read(GstMessage *message) {
+  g_autoptr(GstStreamCollection) streams = NULL;
+  gst_message_parse_stream_collection(message, &streams);
+  for (guint i = 0; i < gst_stream_collection_get_size(streams); i++)
+    if (gst_stream_get_stream_type(gst_stream_collection_get_stream(streams, i)) &
+        (GST_STREAM_TYPE_VIDEO | GST_STREAM_TYPE_AUDIO | GST_STREAM_TYPE_TEXT))
+      return FALSE;
+  return TRUE;
 }
 
 GError *sv_pipeline_explain(GstMessage *message, const char *input, SvTracks tracks) {
   if (gst_is_missing_plugin_message(message))
     return missing_plugin_error(message, input, tracks);
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_STREAM_COLLECTION && lists_nothing_to_read(message))
+    return not_media_error(input);
   if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR)
     return NULL;
   g_autoptr(GError) cause = NULL;
@@ -179,8 +236,7 @@ GError *sv_pipeline_explain(GstMessage *message, const char *input, SvTracks tra
   if (g_error_matches(cause, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
       g_error_matches(cause, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) ||
       g_error_matches(cause, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
-    return g_error_new(SV_ERROR, SV_ERROR_INPUT,
-                       "%s: not a video, audio, subtitle or index file; give one of those", input);
+    return not_media_error(input);
   return g_error_new(SV_ERROR, SV_ERROR_INPUT,
                      "%s: damaged or cut short (%s); copy or download it again", input,
                      cause->message);

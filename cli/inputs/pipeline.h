@@ -17,6 +17,7 @@ typedef struct {
   const char
       *subtitles; /* a file; NULL looks beside the input and inside it; "none" only listens */
   const char *subtitle_encoding;
+  gboolean subtitles_only; /* speech is not recognised */
   gboolean cache; /* svgencode reads the tracks that are cached, and stores those that it makes */
   GCancellable *cancellable;
 
@@ -43,6 +44,9 @@ void sv_pipeline_configure(GstElement *encoder, const SvPipelineJob *job);
 /* Adds what decodes a file or URI, whose streams are linked to `encoder` as they appear. */
 GstElement *sv_pipeline_add_input(GstElement *pipeline, const char *input, GstElement *encoder,
                                   GError **error);
+
+/* Of several sound or video tracks, players take the first of those for which this is highest. */
+int sv_stream_preference(GstStreamFlags flags);
 
 /* Ends a stream of records with a sink that posts them on the bus. */
 gboolean sv_pipeline_add_record_sink(GstElement *pipeline, GstElement *last);

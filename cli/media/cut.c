@@ -97,6 +97,8 @@ gboolean sv_cut_write(const SvCut *asked, int descriptor, const char *name, gboo
   cut.end = player->duration > 0 ? MIN(cut.end, player->duration) : cut.end;
   if (cut.end - cut.start < SV_MILLISECOND)
     return fail_on_nothing(&cut, error);
+  if (cut.preview)
+    sv_player_allow_shrinking(player, PREVIEW_SIDE);
   if (!sv_player_seek(player, MAX(0, cut.start - MARGIN), cut.end + MARGIN,
                       GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE | GST_SEEK_FLAG_ACCURATE,
                       error))

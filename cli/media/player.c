@@ -1,14 +1,15 @@
 #include "cli/media/player.h"
 
-#include "cli/inputs/loading.h"
+#include "cli/inputs/kind.h"
 #include "cli/inputs/pipeline.h"
+#include "cli/media/tonemap.h"
 
 #include <gst/video/video.h>
 
 #define POLL_INTERVAL (20 * GST_MSECOND)
 
 #define VIDEO_SINK                                                                                 \
-  "videoconvert ! video/x-raw,format=I420 ! deinterlace fields=top ! "                             \
+  "svgtonemap name=tones ! videoconvert ! video/x-raw,format=I420 ! deinterlace fields=top ! "     \
   "videoflip video-direction=auto ! appsink name=sink sync=false"
 #define AUDIO_SINK                                                                                 \
   "audioconvert ! audioresample ! audio/x-raw,format=F32LE,layout=interleaved,rate=48000,"         \
@@ -17,6 +18,11 @@
 GstElement *sv_media_parse(const char *description, gboolean as_bin, GError **error) {
   if (!sv_pipeline_init(error))
     return NULL;
+  static gsize registered;
+  if (g_once_init_enter(&registered)) {
+    sv_tone_map_register();
+    g_once_init_leave(&registered, TRUE);
+  }
   g_autoptr(GError) cause = NULL;
   GstElement *element =
       as_bin ? gst_parse_bin_from_description_full(description, TRUE, NULL,
@@ -106,6 +112,29 @@ static void find_streams(SvPlayer *player) {
   player->height = info.height;
 }
 
+static int preference_of_sound(GstElement *playbin, int index) {
+  g_autoptr(GstPad) selector_pad = NULL;
+  g_signal_emit_by_name(playbin, "get-audio-pad", index, &selector_pad);
+  g_autoptr(GstPad) decoded = selector_pad ? gst_pad_get_peer(selector_pad) : NULL;
+  g_autoptr(GstEvent) start =
+      decoded ? gst_pad_get_sticky_event(decoded, GST_EVENT_STREAM_START, 0) : NULL;
+  GstStreamFlags flags = 0;
+  if (start)
+    gst_event_parse_stream_flags(start, &flags);
+  return sv_stream_preference(flags);
+}
+
+/* playbin would take the first sound track, whichever the file marks as its default. This is called
+ * as each appears: a switch while one is waiting in a sink would deadlock the next seek. */
+static void choose_sound(GstElement *playbin, void *unused) {
+  int count = 0, current = 0, best = 0;
+  g_object_get(playbin, "n-audio", &count, "current-audio", &current, NULL);
+  for (int i = 1; i < count; i++)
+    best = preference_of_sound(playbin, i) > preference_of_sound(playbin, best) ? i : best;
+  if (best > 0 && best != current)
+    g_object_set(playbin, "current-audio", best, NULL);
+}
+
 static void find_origin(SvPlayer *player, GstAppSink *sink) {
   g_autoptr(GstEvent) event =
       gst_pad_get_sticky_event(GST_BASE_SINK_PAD(sink), GST_EVENT_SEGMENT, 0);
@@ -117,6 +146,10 @@ static void find_origin(SvPlayer *player, GstAppSink *sink) {
 
 SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
                          GError **error) {
+  if (sv_input_is_pipe(input)) {
+    sv_fail(error, SV_ERROR_INPUT, "%s can be read only once: save it to a file first", input);
+    return NULL;
+  }
   g_autoptr(SvPlayer) player = g_new0(SvPlayer, 1);
   player->input = g_strdup(input);
   player->cancellable = cancellable;
@@ -137,6 +170,7 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   g_autofree char *uri = path ? gst_filename_to_uri(path, NULL) : g_strdup(input);
   g_object_set(player->pipeline, "uri", uri, NULL);
   g_signal_connect(player->pipeline, "element-setup", G_CALLBACK(set_up_element), NULL);
+  g_signal_connect(player->pipeline, "audio-changed", G_CALLBACK(choose_sound), NULL);
   if (gst_element_set_state(player->pipeline, GST_STATE_PAUSED) == GST_STATE_CHANGE_NO_PREROLL) {
     sv_fail(error, SV_ERROR_INPUT, "%s is live: record it to a file first", input);
     return NULL;
@@ -167,6 +201,12 @@ gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags
     return sv_fail(error, SV_ERROR_INPUT,
                    "%s does not allow seeking: convert it to MP4 or Matroska", player->input);
   return await_pause(player, error);
+}
+
+void sv_player_allow_shrinking(SvPlayer *player, int side) {
+  g_autoptr(GstElement) tones = gst_bin_get_by_name(GST_BIN(player->pipeline), "tones");
+  if (tones)
+    sv_tone_map_allow_shrinking(tones, side);
 }
 
 void sv_player_fit(const SvPlayer *player, int side, int *width, int *height) {

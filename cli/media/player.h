@@ -15,8 +15,8 @@ typedef struct {
   int width, height;         /* of the first picture, upright and with square pixels */
 } SvPlayer;
 
-/* Opens an input, paused at its start. Pictures are upright, progressive and 8-bit. Unless
- * `with_audio`, `audio` is NULL. */
+/* Opens an input, paused at its start. Pictures are upright, progressive, 8-bit and in standard
+ * range. Unless `with_audio`, `audio` is NULL. */
 SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
                          GError **error);
 void sv_player_free(SvPlayer *player);
@@ -25,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvPlayer, sv_player_free)
 /* Waits until the player is paused there. An `end` of -1 is the end of the input. */
 gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags flags,
                         GError **error);
+
+/* Says that pictures need no shorter side than this from the next seek on. */
+void sv_player_allow_shrinking(SvPlayer *player, int side);
 
 /* The size of the picture, shrunk if need be so that its shorter side is at most `side`, or not at
  * all for 0. Both sides are even, as encoders need. */

@@ -88,8 +88,10 @@ static GstPad *hop(GstSvgUpstream *upstream, Walk *walk, GstPad *sink_pad) {
       pass_element(upstream, walk, element, before);
     walk->direct = FALSE;
     const char *number = strrchr(GST_PAD_NAME(peer), '_');
-    if (element && has_class(element, "Demux") && number && !g_str_equal(number, "_0"))
-      upstream->other_track = TRUE;
+    if (element && has_class(element, "Demux") && !upstream->demuxed) {
+      upstream->demuxed = gst_object_ref(peer);
+      upstream->other_track = number && !g_str_equal(number, "_0");
+    }
   }
   if (element && !upstream->input && GST_IS_URI_HANDLER(element) &&
       GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SOURCE) && !GST_IS_PIPELINE(element) &&
@@ -115,6 +117,7 @@ void gst_svg_upstream_clear(GstSvgUpstream *upstream) {
   g_clear_pointer(&upstream->input, g_free);
   g_clear_pointer(&upstream->path, g_free);
   gst_clear_object(&upstream->decoder);
+  gst_clear_object(&upstream->demuxed);
 }
 
 void gst_svg_upstream_name_input(GstPad *sink_pad, GError **error) {

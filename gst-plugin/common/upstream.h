@@ -10,6 +10,7 @@ typedef struct {
   gboolean unaltered;
   /* The sink pad of a decoder that feeds this pad alone, in the same thread; or NULL. */
   GstPad *decoder;
+  GstPad *demuxed; /* the source pad of its demuxer, or NULL */
   gboolean live_source;
   gboolean other_track;      /* its demuxer has an earlier stream of the same kind */
   gboolean transport_stream; /* whose clock starts before its first frame */

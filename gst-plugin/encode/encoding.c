@@ -27,7 +27,7 @@ struct GstSvgEncoding {
   gboolean shared;  /* the first stream is the file's own, so its listing is the file's too */
   gboolean guessed; /* the format does not state its duration, so that is an estimate */
   gboolean listen_only, speech_from_file, sought;
-  GstSvgFileState file;
+  SvFileState file;
   SvTime duration, reached, longest_step, ends[GST_SVG_KIND_COUNT];
 
   GstSvgNarration *narration;
@@ -72,7 +72,8 @@ static gboolean begin(GstSvgEncoding *self, const GstSvgItem *first, GError **er
   if (self->speech_from_file || !(kinds & AUDIO))
     gst_svg_ledger_set_language(self->ledger, language);
   self->shared = first->survey->listing && gst_svg_ledger_can_share(self->ledger, first->survey);
-  self->narration = gst_svg_narration_new(settings, self->ledger, self->run, (kinds & TEXT) != 0);
+  self->narration =
+      gst_svg_narration_new(settings, self->ledger, self->run, first->survey, (kinds & TEXT) != 0);
   return !self->speech_from_file ||
          (gst_svg_ledger_open(self->ledger, SV_TRACK_SPEECH, GST_SVG_CACHE_READ_WRITE, error) &&
           gst_svg_narration_read_file(self->narration, sentences, error));
@@ -120,7 +121,11 @@ static GstSvgCacheUse cache_use(const GstSvgEncoding *self, const GstSvgItem *st
 static gboolean start_stream(GstSvgEncoding *self, const GstSvgItem *item, GError **error) {
   self->started |= GST_SVG_KIND_BIT(item->kind);
   self->listed |= item->survey->listed;
-  GST_SVG_FOR_EACH_TRACK(track, tracks_of(GST_SVG_KIND_BIT(item->kind))) {
+  SvTracks tracks = tracks_of(GST_SVG_KIND_BIT(item->kind));
+  /* A silent video may have subtitles that come on no pad. */
+  if (!(self->listed & AUDIO) && sv_container_has_subtitles(item->survey->upstream.path))
+    tracks |= SPEECH;
+  GST_SVG_FOR_EACH_TRACK(track, tracks) {
     GstSvgCacheUse use = cache_use(self, item, track);
     if (track == SV_TRACK_SPEECH && !self->speech_from_file && use != GST_SVG_CACHE_READ_WRITE)
       gst_svg_ledger_stop_storing(self->ledger, SPEECH);
@@ -304,15 +309,14 @@ static void report_cut(const GstSvgEncoding *self) {
 }
 
 gboolean gst_svg_encoding_finish(GstSvgEncoding *self, GError **error) {
-  GstSvgKinds unread = self->listed & ~self->started & ~(self->listen_only ? TEXT : 0);
+  GstSvgKinds unread = self->listed & ~self->started & GST_SVG_MEDIA_KINDS;
   report_unread(self, unread);
   gboolean plain =
       !self->settings->encoders.live && !self->sought && self->started & GST_SVG_MEDIA_KINDS;
   /* Without sizes to go by, time tells; unless a stream that was not read may last to the end. */
   gboolean cut_short =
-      plain && (self->file == GST_SVG_FILE_UNKNOWN
-                    ? ended_early(self) && !self->guessed && !(unread & GST_SVG_MEDIA_KINDS)
-                    : self->file == GST_SVG_FILE_CUT);
+      plain && (self->file == SV_FILE_UNKNOWN ? ended_early(self) && !self->guessed && !unread
+                                              : self->file == SV_FILE_CUT);
   /* A whole file ends early when the application stops it, which must not pass for its end. */
   gboolean doubtful = cut_short || ended_early(self);
   if (doubtful)

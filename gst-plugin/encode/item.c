@@ -2,6 +2,8 @@
 
 #include <gst/tag/tag.h>
 
+#include "nn/encoders/identity.h"
+
 const char *gst_svg_kind_name(GstSvgKind kind) {
   static const char *const names[] = {"video", "audio", "text"};
   return names[kind];
@@ -20,6 +22,12 @@ static GstSvgKinds kinds_of(GstStream *stream) {
   return type & GST_STREAM_TYPE_TEXT && !pictures ? GST_SVG_KIND_BIT(GST_SVG_TEXT) : 0;
 }
 
+/* Of several sound or video tracks, players take the first that the file marks as its default. */
+static int preference(GstStream *stream, GstSvgKind kind) {
+  GstStreamFlags flags = kind == GST_SVG_TEXT ? 0 : gst_stream_get_stream_flags(stream);
+  return flags & GST_STREAM_FLAG_SELECT ? 2 : !(flags & GST_STREAM_FLAG_UNSELECT);
+}
+
 static void read_listing(GstSvgSurvey *survey, GstPad *pad, GstSvgKind kind) {
   g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_STREAM_COLLECTION, 0);
   if (!event)
@@ -28,11 +36,14 @@ static void read_listing(GstSvgSurvey *survey, GstPad *pad, GstSvgKind kind) {
   gst_event_parse_stream_collection(event, &collection);
   g_autofree char *own_id = gst_pad_get_stream_id(pad);
   survey->listing = TRUE;
+  int best = -1;
   for (guint i = 0; i < gst_stream_collection_get_size(collection); i++) {
     GstStream *stream = gst_stream_collection_get_stream(collection, i);
     GstSvgKinds kinds = kinds_of(stream);
-    if (kinds & ~survey->listed & GST_SVG_KIND_BIT(kind))
+    if (kinds & GST_SVG_KIND_BIT(kind) && preference(stream, kind) > best) {
+      best = preference(stream, kind);
       survey->usual = g_strcmp0(own_id, gst_stream_get_stream_id(stream)) == 0;
+    }
     survey->listed |= kinds;
   }
 }
@@ -55,12 +66,33 @@ char *gst_svg_read_title(GstPad *pad) {
   return read_tag(pad, GST_TAG_SCOPE_GLOBAL, GST_TAG_TITLE);
 }
 
-static void read_subtitle_tags(GstSvgSurvey *survey, GstPad *pad) {
+GstSvgLabels gst_svg_read_labels(GstPad *pad) {
   g_autofree char *language = read_tag(pad, GST_TAG_SCOPE_STREAM, GST_TAG_LANGUAGE_CODE);
   g_autofree char *title = read_tag(pad, GST_TAG_SCOPE_STREAM, GST_TAG_TITLE);
-  survey->language = language ? g_strdup(gst_tag_get_language_code_iso_639_1(language)) : NULL;
-  survey->forced = (title && strcasestr(title, "forced")) ||
-                   (survey->usual && gst_svg_container_has_forced_subtitles(survey->upstream.path));
+  return (GstSvgLabels){language ? g_strdup(gst_tag_get_language_code_iso_639_1(language)) : NULL,
+                        title && g_regex_match_simple("(?<!non-|non |un)forced|commentary|^signs",
+                                                      title, G_REGEX_CASELESS | G_REGEX_RAW, 0)};
+}
+
+gboolean gst_svg_labels_rule_out(const GstSvgLabels *labels, const SvEncoderOptions *options) {
+  return labels->aside || (labels->language && sv_subtitles_give_way(labels->language, options));
+}
+
+/* Both demuxers put it at the end of a stream's id, which no other interface of theirs gives. */
+guint64 gst_svg_track_number(GstPad *pad) {
+  g_autofree char *id = gst_pad_get_stream_id(pad);
+  const char *slash = id ? strrchr(id, '/') : NULL;
+  return slash ? g_ascii_strtoull(slash + 1, NULL, 10) : 0;
+}
+
+/* The ASS parser replaces a stream's tags with its own. */
+static void survey_text(GstSvgSurvey *survey, GstPad *own_pad) {
+  GstPad *pad = survey->upstream.demuxed ? survey->upstream.demuxed : own_pad;
+  survey->track_number = gst_svg_track_number(pad);
+  survey->labels = gst_svg_read_labels(pad);
+  SvTextTracks text = sv_container_text_tracks(survey->upstream.path);
+  for (int i = 0; i < text.count; i++)
+    survey->labels.aside |= text.tracks[i].number == survey->track_number && text.tracks[i].aside;
 }
 
 SvTime gst_svg_query_duration(GstPad *pad) {
@@ -72,19 +104,19 @@ SvTime gst_svg_query_duration(GstPad *pad) {
 GstSvgSurvey *gst_svg_survey_new(GstPad *pad, GstSvgKind kind, gboolean live) {
   GstSvgSurvey *survey = g_new0(GstSvgSurvey, 1);
   survey->upstream = gst_svg_upstream_trace(pad);
-  survey->file = gst_svg_container_check(survey->upstream.path);
+  survey->file = sv_container_check(survey->upstream.path);
   survey->live = live;
   survey->duration = gst_svg_query_duration(pad);
   survey->usual = !survey->upstream.other_track;
   read_listing(survey, pad, kind);
   if (kind == GST_SVG_TEXT)
-    read_subtitle_tags(survey, pad);
+    survey_text(survey, pad);
   return survey;
 }
 
 void gst_svg_survey_free(GstSvgSurvey *survey) {
   gst_svg_upstream_clear(&survey->upstream);
-  g_free(survey->language);
+  g_free(survey->labels.language);
   g_free(survey);
 }
 

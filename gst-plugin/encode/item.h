@@ -2,7 +2,8 @@
 #pragma once
 
 #include "gst-plugin/common/upstream.h"
-#include "gst-plugin/encode/container.h"
+#include "nn/encoders/options.h"
+#include "nn/timeline/container.h"
 #include "nn/timeline/record.h"
 
 typedef enum {
@@ -19,19 +20,32 @@ typedef guint GstSvgKinds;
 /* "video", "audio" or "text". */
 const char *gst_svg_kind_name(GstSvgKind kind);
 
+/* What a subtitle track says of itself. */
+typedef struct {
+  char *language; /* two letters, or NULL */
+  gboolean aside; /* it is only for foreign speech, signs, commentary or chapters */
+} GstSvgLabels;
+
+/* From the pad's tags. */
+GstSvgLabels gst_svg_read_labels(GstPad *pad);
+gboolean gst_svg_labels_rule_out(const GstSvgLabels *labels, const SvEncoderOptions *options);
+
+/* The number of the pad's stream in its Matroska or MP4 file. */
+guint64 gst_svg_track_number(GstPad *pad);
+
 /* What is known of a stream when its data starts. */
 typedef struct {
   GstSvgUpstream upstream;
-  GstSvgFileState file;
+  SvFileState file;
   gboolean live;
   gboolean own_decoder; /* the frames that are sampled are those that are cheap to decode */
   SvTime duration;      /* of the input; 0 if unknown */
   SvTime stated_end;    /* of the stream, or its first segment */
   gboolean listing;     /* the demuxer has said which streams the input has: */
   GstSvgKinds listed;   /* their kinds, leaving out subtitles that are pictures */
-  gboolean usual;       /* the stream is the first of its kind */
-  char *language;       /* as tagged: two letters, or NULL */
-  gboolean forced;      /* subtitles for foreign speech and signs only */
+  gboolean usual;       /* the stream is the one of its kind that the command reads */
+  guint64 track_number; /* of text, like the labels */
+  GstSvgLabels labels;
 } GstSvgSurvey;
 
 typedef enum {

@@ -77,7 +77,7 @@ GstSvgLedger *gst_svg_ledger_new(const GstSvgSettings *settings, const GstSvgSur
   self->language = g_strdup("");
   self->cache_folder = settings->cache ? sv_cache_default_folder() : NULL;
   self->total = survey->duration;
-  self->duration = survey->file == GST_SVG_FILE_WHOLE ? survey->stated_end : 0;
+  self->duration = survey->file == SV_FILE_WHOLE ? survey->stated_end : 0;
   self->present = expected & settings->tracks;
   self->done = sv_timeline_new();
   if (!make_identities(self, subtitles, error) || !send_source(self, error))

@@ -10,7 +10,7 @@ typedef struct {
   SvEncoderOptions encoders;
   SvTracks tracks;
   const char *subtitles, *subtitle_encoding;
-  gboolean cache;
+  gboolean listen, cache;
 
   GstElement *element;
   GCancellable *cancellable;

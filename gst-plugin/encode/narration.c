@@ -1,5 +1,6 @@
 #include "gst-plugin/encode/narration.h"
 
+#include "gst-plugin/encode/embedded.h"
 #include "gst-plugin/encode/pauses.h"
 #include "gst-plugin/encode/spool.h"
 #include "gst-plugin/encode/stretch.h"
@@ -19,6 +20,7 @@ typedef enum {
   LISTENING,
   READING,
   FROM_FILE,
+  DEAF, /* there are no subtitles, and listening is not allowed */
 } Mode;
 
 /* One of the two ways in which words come. */
@@ -45,15 +47,21 @@ struct GstSvgNarration {
   GPtrArray *unproven; /* the text's sentences, until there are enough of them */
   gint64 unproven_words, words_needed;
   gboolean embedded, refused;
+  char *path;         /* of the file whose other tracks may be read, or NULL */
+  guint64 text_track; /* the number of the one on the pad */
 };
 
 GstSvgNarration *gst_svg_narration_new(const GstSvgSettings *settings, GstSvgLedger *ledger,
-                                       SvRun *run, gboolean text_expected) {
+                                       SvRun *run, const GstSvgSurvey *first,
+                                       gboolean text_expected) {
   GstSvgNarration *self = g_new0(GstSvgNarration, 1);
   self->settings = settings;
   self->ledger = ledger;
   self->run = run;
   self->text_expected = text_expected && !settings->encoders.live;
+  gboolean looks_inside = !settings->encoders.live && g_strcmp0(settings->subtitles, "none") != 0;
+  self->path = looks_inside ? g_strdup(first->upstream.path) : NULL;
+  self->words_needed = MAX(1, first->duration * MIN_WORDS_A_MINUTE / (60 * SV_SECOND));
   self->heard = (Voice){sv_splitter_new(), {SPEECH}};
   self->read = (Voice){sv_splitter_new(), {SPEECH}};
   self->captions = sv_captions_new(self->read.splitter);
@@ -68,6 +76,7 @@ void gst_svg_narration_free(GstSvgNarration *self) {
   sv_splitter_free(self->heard.splitter);
   sv_splitter_free(self->read.splitter);
   g_ptr_array_unref(self->unproven);
+  g_free(self->path);
   g_free(self);
 }
 
@@ -203,9 +212,28 @@ static gboolean hear(void *data, const GstSvgItem *item, GError **error) {
   return send_voice(self, &self->heard, MIN(complete, self->heard.stretch.end), error);
 }
 
-static gboolean start_listening(GstSvgNarration *self, GError **error) {
-  self->mode = LISTENING;
+/* The track's last mark is left to the end of the input, which may turn out to be cut short. */
+static gboolean read_other_track(GstSvgNarration *self, const GPtrArray *sentences,
+                                 GError **error) {
+  const SvSentence *last = sentences->pdata[sentences->len - 1];
+  self->mode = FROM_FILE;
+  gst_svg_ledger_set_language(self->ledger, sv_sentences_language(sentences));
+  return send_sentences(self, sentences, error) &&
+         gst_svg_ledger_mark(self->ledger, SPEECH, 0, last->words[last->word_count - 1].end, error);
+}
+
+/* When the text pad has no narration to give. */
+static gboolean fall_back(GstSvgNarration *self, GError **error) {
   g_autoptr(GstSvgSpool) spool = g_steal_pointer(&self->spool);
+  g_autoptr(GPtrArray) sentences =
+      gst_svg_embedded_read(self->path, self->text_track, self->words_needed, self->settings);
+  if (g_cancellable_set_error_if_cancelled(self->settings->cancellable, error))
+    return FALSE;
+  if (sentences)
+    return read_other_track(self, sentences, error);
+  self->mode = self->settings->listen ? LISTENING : DEAF;
+  if (self->mode == DEAF)
+    gst_svg_ledger_stop_storing(self->ledger, SPEECH);
   return !spool || gst_svg_spool_replay(spool, hear, self, error);
 }
 
@@ -214,8 +242,10 @@ static gboolean take_audio(GstSvgNarration *self, const GstSvgItem *item, GError
     self->has_audio = TRUE;
     return TRUE;
   }
-  if (self->mode == UNDECIDED && !self->text_expected)
-    self->mode = LISTENING;
+  if (!self->settings->listen)
+    return TRUE;
+  if (self->mode == UNDECIDED && !self->text_expected && !fall_back(self, error))
+    return FALSE;
   if (self->mode != UNDECIDED)
     return self->mode != LISTENING || hear(self, item, error);
   if (!self->spool && !(self->spool = gst_svg_spool_new(error)))
@@ -229,11 +259,9 @@ static gboolean take_audio(GstSvgNarration *self, const GstSvgItem *item, GError
  * the file must be narration, in a language that the encoders read. */
 static void meet_text(GstSvgNarration *self, const GstSvgSurvey *survey) {
   const SvEncoderOptions *options = &self->settings->encoders;
-  self->embedded = !options->live && survey->listed & GST_SVG_KIND_BIT(GST_SVG_AUDIO);
-  self->refused =
-      self->embedded &&
-      (survey->forced || (survey->language && sv_subtitles_give_way(survey->language, options)));
-  self->words_needed = MAX(1, survey->duration * MIN_WORDS_A_MINUTE / (60 * SV_SECOND));
+  self->embedded = !options->live && survey->listed & GST_SVG_MEDIA_KINDS;
+  self->refused = self->embedded && gst_svg_labels_rule_out(&survey->labels, options);
+  self->text_track = self->embedded ? survey->track_number : 0;
 }
 
 static gboolean text_is_proven(GstSvgNarration *self, gboolean ended) {
@@ -262,13 +290,12 @@ static gboolean start_reading(GstSvgNarration *self, const GstSvgItem *cause, GE
 
 static gboolean weigh_text(GstSvgNarration *self, const GstSvgItem *item, GError **error) {
   GPtrArray *sentences = sv_splitter_take(self->read.splitter);
-  for (guint i = 0; i < sentences->len; i++)
-    self->unproven_words += ((SvSentence *)sentences->pdata[i])->word_count;
+  self->unproven_words += sv_sentences_count_words(sentences);
   g_ptr_array_extend_and_steal(self->unproven, sentences);
   if (text_is_proven(self, item->type == GST_SVG_ITEM_END))
     return start_reading(self, item, error);
   gboolean failed = self->refused || item->type == GST_SVG_ITEM_END;
-  return !failed || self->mode != UNDECIDED || start_listening(self, error);
+  return !failed || self->mode != UNDECIDED || fall_back(self, error);
 }
 
 static gboolean take_text(GstSvgNarration *self, const GstSvgItem *item, GError **error) {
@@ -307,7 +334,7 @@ gboolean gst_svg_narration_read_file(GstSvgNarration *self, const GPtrArray *sen
 }
 
 gboolean gst_svg_narration_needs_audio(const GstSvgNarration *self) {
-  return self->mode != READING && self->mode != FROM_FILE &&
+  return self->settings->listen && self->mode != READING && self->mode != FROM_FILE &&
          gst_svg_ledger_done_until(self->ledger, SPEECH, 0) < SV_TIME_END;
 }
 
@@ -320,13 +347,13 @@ gboolean gst_svg_narration_take(GstSvgNarration *self, const GstSvgItem *item, G
 gboolean gst_svg_narration_finish(GstSvgNarration *self, GError **error) {
   if (self->mode == FROM_FILE || gst_svg_ledger_done_until(self->ledger, SPEECH, 0) == SV_TIME_END)
     return TRUE;
-  if (self->mode == UNDECIDED && !start_listening(self, error))
+  if (self->mode == UNDECIDED && !fall_back(self, error))
     return FALSE;
   if (!self->has_words)
     gst_svg_ledger_set_language(self->ledger, sv_sentences_language(self->unproven));
   if (!self->has_words && !send_sentences(self, self->unproven, error))
     return FALSE;
-  if (!self->has_audio && !self->has_words)
+  if ((!self->has_audio || self->mode == DEAF) && !self->has_words)
     gst_svg_ledger_set_absent(self->ledger, SPEECH);
   return TRUE;
 }

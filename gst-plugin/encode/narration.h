@@ -1,8 +1,9 @@
 /* The speech track: from a subtitle file, from a text pad, or by listening.
  *
  * Subtitles on a pad replace listening once they prove to be narration. Until that is known, audio
- * is kept on disk, so no pad waits and the outcome does not depend on which came first. Live input
- * is listened to until the first words come on the text pad. */
+ * is kept on disk, so no pad waits and the outcome does not depend on which came first. If they
+ * fail, the file's other subtitle tracks are tried. Live input is listened to until the first words
+ * come on the text pad. */
 #pragma once
 
 #include "gst-plugin/encode/ledger.h"
@@ -10,7 +11,8 @@
 typedef struct GstSvgNarration GstSvgNarration;
 
 GstSvgNarration *gst_svg_narration_new(const GstSvgSettings *settings, GstSvgLedger *ledger,
-                                       SvRun *run, gboolean text_expected);
+                                       SvRun *run, const GstSvgSurvey *first,
+                                       gboolean text_expected);
 void gst_svg_narration_free(GstSvgNarration *self);
 
 /* Makes the whole track from a subtitle file's sentences; items are then ignored. */

@@ -1,10 +1,7 @@
 #include "gst-plugin/encode/picture.h"
 
-#include <math.h>
-
+#include "nn/encoders/vision/tones.h"
 #include "nn/encoders/vision/visual_track.h"
-
-#define LEVELS 1024 /* of the tables for high dynamic range */
 
 typedef struct {
   GstVideoInfo info;
@@ -19,8 +16,7 @@ struct GstSvgPictureMaker {
   /* Scaling comes first, so that colours are converted at the small size. */
   Stage scaled, rgb;
   gboolean high_range;
-  float to_light[LEVELS]; /* 1 is the white of paper */
-  guint8 to_display[LEVELS];
+  SvTones tones;
 };
 
 static void set_up_stage(Stage *stage, const GstVideoInfo *from) {
@@ -32,19 +28,6 @@ static void set_up_stage(Stage *stage, const GstVideoInfo *from) {
   stage->info.fps_d = from->fps_d;
   stage->converter = gst_video_converter_new(from, &stage->info, options);
   stage->buffer = gst_buffer_new_allocate(NULL, stage->info.size, NULL);
-}
-
-/* Reference white is 203 cd/m2, which HLG puts at three quarters of its signal (ITU-R BT.2408). */
-static void set_up_tone_mapping(GstSvgPictureMaker *self, GstVideoTransferFunction transfer) {
-  gboolean hlg = transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
-  double white = hlg ? gst_video_transfer_function_decode(transfer, 0.75) : 203.0 / 10000;
-  for (int i = 0; i < LEVELS; i++) {
-    double level = (double)i / (LEVELS - 1);
-    double light = gst_video_transfer_function_decode(transfer, level) / white;
-    self->to_light[i] = hlg ? pow(light, 1.2) : light;
-    /* Indexed by the square root of light, which spends the table on the shadows. */
-    self->to_display[i] = lround(255 * pow(level * level, 1 / 2.4));
-  }
 }
 
 static gboolean is_planar_yuv(const GstVideoInfo *info) {
@@ -69,10 +52,10 @@ GstSvgPictureMaker *gst_svg_picture_maker_new(const GstVideoInfo *info, GstSvgTu
 
   const GstVideoInfo *from = &self->input;
   GstVideoTransferFunction transfer = info->colorimetry.transfer;
-  self->high_range =
-      transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+  gboolean pq = transfer == GST_VIDEO_TRANSFER_SMPTE2084;
+  self->high_range = pq || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
   if (self->high_range)
-    set_up_tone_mapping(self, transfer);
+    sv_tones_init(&self->tones, pq ? SV_HIGH_RANGE_PQ : SV_HIGH_RANGE_HLG);
   if (is_planar_yuv(info)) {
     gst_video_info_set_format(&self->scaled.info, GST_VIDEO_FORMAT_Y444, width, height);
     self->scaled.info.colorimetry = info->colorimetry;
@@ -111,21 +94,6 @@ static gboolean run_stage(Stage *stage, const GstVideoInfo *info, GstBuffer *buf
   return mapped;
 }
 
-static void map_tones(const GstSvgPictureMaker *self, const guint16 *argb, guint8 *rgb) {
-  /* BT.2020 to BT.709 primaries (ITU-R BT.2407). */
-  static const float matrix[3][3] = {
-      {1.6605F, -0.5876F, -0.0728F}, {-0.1246F, 1.1329F, -0.0083F}, {-0.0182F, -0.1006F, 1.1187F}};
-  const float knee = 0.8F;
-  for (int channel = 0; channel < 3; channel++) {
-    float light = 0;
-    for (int from = 0; from < 3; from++)
-      light += matrix[channel][from] * self->to_light[argb[1 + from] * LEVELS / 65536];
-    if (light > knee)
-      light = knee + (1 - knee) * (light - knee) / (light + 1 - 2 * knee);
-    rgb[channel] = self->to_display[(int)(sqrtf(MAX(light, 0)) * (LEVELS - 1))];
-  }
-}
-
 static SvImage copy_upright(const GstSvgPictureMaker *self, const guint8 *stored) {
   const GstVideoInfo *info = &self->rgb.info;
   GstSvgTurn turn = self->turn;
@@ -141,7 +109,7 @@ static SvImage copy_upright(const GstSvgPictureMaker *self, const guint8 *stored
     for (int x = 0; x < image.width; x++, pixel += 3) {
       const guint8 *from = stored + (turn.swap ? y * across + x * down : x * across + y * down);
       if (self->high_range)
-        map_tones(self, (const guint16 *)from, pixel);
+        sv_tones_map(&self->tones, (const guint16 *)from + 1, pixel);
       else
         memcpy(pixel, from, 3);
     }

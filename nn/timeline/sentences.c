@@ -134,6 +134,13 @@ void sv_sentence_free(SvSentence *sentence) {
   g_free(sentence);
 }
 
+gint64 sv_sentences_count_words(const GPtrArray *sentences) {
+  gint64 count = 0;
+  for (guint i = 0; i < sentences->len; i++)
+    count += ((const SvSentence *)sentences->pdata[i])->word_count;
+  return count;
+}
+
 static SvWord *word_at(const SvSplitter *splitter, guint index) {
   return &g_array_index(splitter->words, SvWord, index);
 }

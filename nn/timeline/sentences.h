@@ -20,6 +20,9 @@ typedef struct {
 void sv_sentence_free(SvSentence *sentence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvSentence, sv_sentence_free)
 
+/* Of an array of SvSentence. */
+gint64 sv_sentences_count_words(const GPtrArray *sentences);
+
 typedef struct SvSplitter SvSplitter;
 
 SvSplitter *sv_splitter_new(void);

@@ -8,6 +8,7 @@
 
 /* A library has thousands of files to look at, and most show words in their first few cues. */
 #define FIRST_LOOK_BYTES 256
+#define LONGEST_HEADER 16384 /* the styles before the first cue */
 /* Where a look breaks off, it can take a cue's name or half a tag for a word or two. */
 #define CONVINCING_WORDS 4
 
@@ -72,13 +73,17 @@ static int rank(const char *path, const char *video_path) {
 }
 
 /* -1 if the bytes cannot be read. */
-static int count_words(GBytes *bytes, gsize size) {
+static gint64 count_words(GBytes *bytes, gsize size) {
   g_autoptr(GBytes) start = g_bytes_new_from_bytes(bytes, 0, size);
   g_autoptr(GPtrArray) sentences = sv_subtitles_parse(start, NULL, NULL);
-  int count = sentences ? 0 : -1;
-  for (guint i = 0; sentences && i < sentences->len; i++)
-    count += ((SvSentence *)sentences->pdata[i])->word_count;
-  return count;
+  return sentences ? sv_sentences_count_words(sentences) : -1;
+}
+
+gboolean sv_subtitles_recognised(GBytes *bytes) {
+  gsize size = 0;
+  const char *data = g_bytes_get_data(bytes, &size);
+  const char *line_end = size > LONGEST_HEADER ? memrchr(data, '\n', LONGEST_HEADER) : data + size;
+  return line_end && count_words(bytes, (gsize)(line_end - data)) > 0;
 }
 
 gboolean sv_subtitles_are_wordless(const char *path) {

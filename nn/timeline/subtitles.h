@@ -13,6 +13,9 @@ GPtrArray *sv_subtitles_parse(GBytes *bytes, const char *encoding, GError **erro
 /* Whether the name ends as a subtitle file's does. */
 gboolean sv_subtitles_named(const char *path);
 
+/* Whether the bytes start as subtitles with words in them do. */
+gboolean sv_subtitles_recognised(GBytes *bytes);
+
 /* Whether a file can be read, and says nothing. */
 gboolean sv_subtitles_are_wordless(const char *path);
 

@@ -97,7 +97,38 @@ static void test_thumbnail_lies_within_its_stretch(void) {
   g_autoptr(GBytes) jpeg = sv_thumbnail(player, 3 * SV_SECOND, 3100 * SV_MILLISECOND, NULL);
   g_free(sv_test_write_file("thumb.jpg", g_bytes_get_data(jpeg, NULL),
                             (gssize)g_bytes_get_size(jpeg)));
-  assert_frames("thumb.jpg", "yuvj420p", "30");
+  assert_frames("thumb.jpg", "yuv420p", "30");
+}
+
+static void assert_brown(const char *name) {
+  static const int brown[] = {0xA0, 0x60, 0x30};
+  g_autofree char *pixel = sv_test_shell("ffmpeg -v error -i %s -frames 1 -s 1x1 -pix_fmt rgb24 "
+                                         "-f rawvideo - | od -An -tu1",
+                                         name);
+  char *rest = pixel;
+  for (int channel = 0; channel < 3; channel++) {
+    gint64 value = g_ascii_strtoll(rest, &rest, 10);
+    g_assert_cmpint(ABS(value - brown[channel]), <=, 8);
+  }
+}
+
+static void test_high_range_keeps_its_colours(const void *transfer) {
+  g_autofree char *arguments = g_strdup_printf(
+      "-f lavfi -i color=0xA06030:512x288:r=5:d=1 -vf zscale=min=170m:pin=bt709:tin=bt709:npl=203:"
+      "t=%s:p=bt2020:m=bt2020nc,format=yuv420p10le -c:v libx264 -preset ultrafast",
+      (const char *)transfer);
+  make_film("high.mkv", arguments);
+  sv_assert_prints("", "rm -rf mapped");
+  g_assert_cmpint(cut("high.mkv", 0, 1, "mapped"), ==, SV_EXIT_OK);
+  assert_streams("mapped/*", "h264,512,288");
+  assert_brown("mapped/*");
+
+  g_autofree char *film = sv_test_scratch_path("high.mkv");
+  g_autoptr(SvPlayer) player = sv_player_open(film, FALSE, NULL, NULL);
+  g_autoptr(GBytes) jpeg = sv_thumbnail(player, 0, SV_SECOND, NULL);
+  g_free(
+      sv_test_write_file("high.jpg", g_bytes_get_data(jpeg, NULL), (gssize)g_bytes_get_size(jpeg)));
+  assert_brown("high.jpg");
 }
 
 int main(int argc, char **argv) {
@@ -113,5 +144,9 @@ int main(int argc, char **argv) {
   g_test_add_func("/clips/failure-leaves-nothing", test_failed_clip_leaves_nothing);
   g_test_add_func("/clips/thumbnail-lies-within-its-stretch",
                   test_thumbnail_lies_within_its_stretch);
+  g_test_add_data_func("/clips/high-range-keeps-its-colours/pq", "smpte2084",
+                       test_high_range_keeps_its_colours);
+  g_test_add_data_func("/clips/high-range-keeps-its-colours/hlg", "arib-std-b67",
+                       test_high_range_keeps_its_colours);
   return g_test_run();
 }

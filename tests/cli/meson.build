@@ -8,5 +8,6 @@ c_tests += [
   {'name': 'cli/formats', 'dependencies': [cli_parts, shell], 'sources': library_leaks},
   {'name': 'cli/clips', 'dependencies': [cli_parts, shell], 'sources': library_leaks},
   {'name': 'cli/command', 'dependencies': shell, 'depends': svgraph_command},
+  {'name': 'cli/files', 'dependencies': shell, 'depends': [svgraph_command, svgraph_plugin]},
   {'name': 'cli/pages', 'dependencies': shell, 'depends': svgraph_command},
 ]

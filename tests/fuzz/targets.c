@@ -4,6 +4,7 @@
 #include "nn/encoders/speech/vocabulary.h"
 #include "nn/encoders/text/wordpiece.h"
 #include "nn/tensor/safetensors.h"
+#include "nn/timeline/container.h"
 #include "nn/timeline/index.h"
 #include "nn/timeline/subtitles.h"
 #include "nn/train/arrays.h"
@@ -39,9 +40,9 @@ static void check_outcome(gboolean succeeded, GError **error) {
 static char *write_input(const char *name, GBytes *input) {
   gsize size = 0;
   const char *data = g_bytes_get_data(input, &size);
-  char *path = sv_test_scratch_path(name);
-  g_assert_true(g_file_set_contents_full(path, size ? data : "", (gssize)size, 0, 0600, NULL));
-  return path;
+  g_autofree char *older = sv_test_scratch_path(name);
+  remove(older); /* replacing a file would wait for the disk */
+  return sv_test_write_file(name, size ? data : "", (gssize)size);
 }
 
 /* Some inputs are two files with a NUL between them. Returns the first and leaves the second. */
@@ -125,6 +126,12 @@ static void fuzz_index(GBytes *input) {
   sv_index_parse(bytes, SV_SECOND, 2 * SV_SECOND, streamed, NULL);
 }
 
+static void fuzz_containers(GBytes *input) {
+  g_autofree char *path = write_input("media", input);
+  sv_container_check(path);
+  g_assert_cmpint(sv_container_text_tracks(path).count, <=, SV_MAX_TEXT_TRACKS);
+}
+
 static void fuzz_safetensors(GBytes *input) {
   GError *error = NULL;
   g_autoptr(SvSafetensors) file = sv_safetensors_parse(input, "input", &error);
@@ -155,7 +162,10 @@ static void fuzz_wordpiece(GBytes *vocabulary, GBytes *words) {
 
 /* The merges are also the text, so that they apply to it. */
 static void fuzz_bpe(const char *folder, GBytes *merges) {
-  enum { SIZE = 64, LIMIT = 77 };
+  enum {
+    SIZE = 64,
+    LIMIT = 77
+  };
   g_free(write_input("merges.txt", merges));
   GError *error = NULL;
   g_autoptr(SvBpe) tokenizer = sv_bpe_load(folder, SIZE, &error);
@@ -212,13 +222,10 @@ static void fuzz_annotations(GBytes *input) {
 }
 
 const SvFuzzTarget sv_fuzz_targets[] = {
-    {"subtitles", fuzz_subtitles},
-    {"index", fuzz_index},
-    {"safetensors", fuzz_safetensors, TRUE},
-    {"tokenizers", fuzz_tokenizers, TRUE},
-    {"features", fuzz_features},
-    {"annotations", fuzz_annotations, TRUE},
-    {NULL},
+    {"subtitles", fuzz_subtitles},           {"index", fuzz_index},
+    {"containers", fuzz_containers},         {"safetensors", fuzz_safetensors, TRUE},
+    {"tokenizers", fuzz_tokenizers, TRUE},   {"features", fuzz_features},
+    {"annotations", fuzz_annotations, TRUE}, {NULL},
 };
 
 void sv_fuzz_run_malformed(const SvFuzzTarget *target, GBytes *input) {

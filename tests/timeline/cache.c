@@ -85,7 +85,8 @@ static void a_run_killed_at_any_byte_is_resumed(void) {
   SvTime reached = 0;
   for (gsize cut = size % 37; cut <= size; cut += 37) {
     g_unlink(whole);
-    g_assert_true(g_file_set_contents_full(part, contents, (gssize)cut, 0, 0600, NULL));
+    remove(part);
+    g_assert_true(g_file_set_contents(part, contents, (gssize)cut, NULL));
     g_assert_cmpint(stored_until("killed"), >=, reached);
     reached = stored_until("killed");
     run("killed", G_MAXUINT);

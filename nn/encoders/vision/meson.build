@@ -1,1 +1,2 @@
-nn_sources += files('change.c', 'detector.c', 'picture.c', 'pixels.c', 'resnet.c', 'visual_track.c')
+nn_sources += files('change.c', 'detector.c', 'picture.c', 'pixels.c', 'resnet.c', 'tones.c',
+  'visual_track.c')

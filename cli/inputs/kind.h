@@ -1,0 +1,26 @@
+/* What an INPUT argument stands for. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+  SV_INPUT_MEDIA,
+  SV_INPUT_SUBTITLES,
+  SV_INPUT_INDEX,
+} SvInputKind;
+
+/* By its suffix; a file without a known one is told by how it starts. */
+SvInputKind sv_input_kind(const char *name);
+
+/* Whether an input is something to play, unlike a subtitle file or an index. */
+gboolean sv_input_is_media(const char *name);
+
+/* Whether a file in a folder is taken as an input. */
+gboolean sv_input_has_known_suffix(const char *path);
+
+/* The path of an input on this machine, which may be named by a file: URI, or "-" for standard
+ * input; NULL for another URI. */
+char *sv_input_path(const char *name);
+
+/* Whether it can be read only once. */
+gboolean sv_input_is_pipe(const char *name);

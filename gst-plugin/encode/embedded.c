@@ -1,0 +1,167 @@
+#include "gst-plugin/encode/embedded.h"
+
+#include "gst-plugin/common/timing.h"
+#include "nn/timeline/captions.h"
+
+#define POLL_INTERVAL (50 * GST_MSECOND)
+
+typedef struct {
+  GstSvgTiming timing;
+  GstSvgLabels labels;
+  guint64 cues;
+  SvSplitter *splitter;
+  SvCaptions *captions;
+} Track;
+
+/* Used by the demuxer's one thread until the pipeline has stopped. */
+typedef struct {
+  GstElement *pipeline;
+  GArray *wanted; /* the numbers of tracks */
+  GPtrArray *tracks;
+  int running; /* streams of any kind */
+} Reading;
+
+static void free_track(gpointer data) {
+  Track *track = data;
+  g_free(track->labels.language);
+  sv_captions_free(track->captions);
+  sv_splitter_free(track->splitter);
+  g_free(track);
+}
+
+static const char *skip_fields(const char *text, char separator, int count) {
+  for (const char *end; count > 0 && (end = strchr(text, separator)); count--)
+    text = end + 1;
+  return text;
+}
+
+/* In Matroska, ASS has eight fields before a cue's text, and WebM's WebVTT two lines. */
+static const char *cue_text(GstPad *pad, const char *block) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+  const char *type = caps ? gst_structure_get_name(gst_caps_get_structure(caps, 0)) : "";
+  if (g_str_equal(type, "application/x-ass") || g_str_equal(type, "application/x-ssa"))
+    return skip_fields(block, ',', 8);
+  return g_str_equal(type, "application/x-subtitle-unknown") ? skip_fields(block, '\n', 2) : block;
+}
+
+static void add_cue(Track *track, GstPad *pad, GstBuffer *buffer) {
+  gsize size = gst_buffer_get_size(buffer);
+  if (!GST_BUFFER_PTS_IS_VALID(buffer) || !gst_svg_timing_is_usable(&track->timing) ||
+      size > SV_MAX_CUE_BYTES)
+    return;
+  if (track->cues++ == 0)
+    track->labels = gst_svg_read_labels(pad);
+  g_autofree char *block = g_malloc0(size + 1);
+  gst_buffer_extract(buffer, 0, block, size);
+  const char *text = cue_text(pad, block);
+  SvTime start = gst_svg_timing_position(&track->timing, GST_BUFFER_PTS(buffer));
+  sv_captions_add(track->captions, text, strlen(text), CLAMP(start, 0, SV_MAX_TIME),
+                  gst_svg_timing_end_of(&track->timing, buffer), NULL);
+}
+
+static GstPadProbeReturn take_text(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  Track *track = data;
+  if (GST_PAD_PROBE_INFO_TYPE(info) & GST_PAD_PROBE_TYPE_BUFFER)
+    add_cue(track, pad, GST_PAD_PROBE_INFO_BUFFER(info));
+  else if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_SEGMENT)
+    gst_svg_timing_set_segment(&track->timing, GST_PAD_PROBE_INFO_EVENT(info));
+  return GST_PAD_PROBE_OK;
+}
+
+/* No pad is linked: buffers end here, and so the end of the streams is noted here too. */
+static GstPadProbeReturn discard(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  Reading *reading = data;
+  if (!(GST_PAD_PROBE_INFO_TYPE(info) & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM))
+    return GST_PAD_PROBE_DROP;
+  if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) != GST_EVENT_EOS)
+    return GST_PAD_PROBE_OK;
+  if (--reading->running == 0)
+    gst_element_post_message(reading->pipeline,
+                             gst_message_new_application(NULL, gst_structure_new_empty("ended")));
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static gboolean is_wanted(const Reading *reading, GstPad *pad) {
+  for (guint i = 0; i < reading->wanted->len; i++)
+    if (g_array_index(reading->wanted, guint64, i) == gst_svg_track_number(pad))
+      return TRUE;
+  return FALSE;
+}
+
+static void meet_stream(GstElement *demuxer, GstPad *pad, gpointer data) {
+  Reading *reading = data;
+  if (is_wanted(reading, pad)) {
+    Track *track = g_new0(Track, 1);
+    track->splitter = sv_splitter_new();
+    track->captions = sv_captions_new(track->splitter);
+    g_ptr_array_add(reading->tracks, track);
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      take_text, track, NULL);
+  }
+  reading->running++;
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, discard, reading, NULL);
+}
+
+/* An error ends the reading too: a damaged file gives the cues before the damage. */
+static void run_to_end(GstElement *pipeline, GCancellable *cancellable) {
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+  gboolean ended = gst_element_set_state(pipeline, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE;
+  while (!ended && !g_cancellable_is_cancelled(cancellable)) {
+    g_autoptr(GstMessage) message =
+        gst_bus_timed_pop_filtered(bus, POLL_INTERVAL, GST_MESSAGE_APPLICATION | GST_MESSAGE_ERROR);
+    ended = message != NULL;
+  }
+}
+
+/* Empty for a track whose tags or words rule it out. */
+static GPtrArray *take_narration(Track *track, const SvEncoderOptions *options) {
+  sv_splitter_break(track->splitter);
+  GPtrArray *sentences = sv_splitter_take(track->splitter);
+  if (gst_svg_labels_rule_out(&track->labels, options) ||
+      sv_subtitles_give_way(sv_sentences_language(sentences), options))
+    g_ptr_array_set_size(sentences, 0);
+  return sentences;
+}
+
+/* The first that will do, unless a later one has twice its words: it was then forced in all but
+ * name. */
+static GPtrArray *choose(const GPtrArray *tracks, gint64 words_needed,
+                         const SvEncoderOptions *options) {
+  g_autoptr(GPtrArray) best = NULL;
+  for (guint i = 0; i < tracks->len; i++) {
+    g_autoptr(GPtrArray) sentences = take_narration(tracks->pdata[i], options);
+    gint64 words = sv_sentences_count_words(sentences);
+    if (words < words_needed)
+      continue;
+    g_clear_pointer(&best, g_ptr_array_unref);
+    best = g_steal_pointer(&sentences);
+    words_needed = 2 * words;
+  }
+  return g_steal_pointer(&best);
+}
+
+GPtrArray *gst_svg_embedded_read(const char *path, guint64 tried, gint64 words_needed,
+                                 const GstSvgSettings *settings) {
+  SvTextTracks listed = sv_container_text_tracks(path);
+  g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(guint64));
+  for (int i = 0; i < listed.count; i++)
+    if (!listed.tracks[i].aside && listed.tracks[i].number != tried)
+      g_array_append_val(wanted, listed.tracks[i].number);
+  const char *factory = listed.matroska ? "matroskademux" : "qtdemux";
+  GstElement *demuxer = wanted->len > 0 ? gst_element_factory_make(factory, NULL) : NULL;
+  if (!demuxer)
+    return NULL;
+
+  g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(free_track);
+  g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+  GstElement *source = gst_element_factory_make_full("filesrc", "location", path, NULL);
+  gst_bin_add_many(GST_BIN(pipeline), source, demuxer, NULL);
+  gst_element_link(source, demuxer);
+  Reading reading = {pipeline, wanted, tracks};
+  g_signal_connect(demuxer, "pad-added", G_CALLBACK(meet_stream), &reading);
+  run_to_end(pipeline, settings->cancellable);
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+  return g_cancellable_is_cancelled(settings->cancellable)
+             ? NULL
+             : choose(tracks, words_needed, &settings->encoders);
+}
