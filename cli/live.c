@@ -195,6 +195,8 @@ static void show_moment(const GstStructure *fields) {
 
 static void show_graph(const Live *live) {
   g_autoptr(SvGraph) graph = sv_grapher_graph(live->grapher, TRUE);
+  g_free(graph->input); /* which is empty for most devices */
+  graph->input = g_strdup(live->name);
   g_autofree char *text = given.json ? sv_graph_to_json(graph) : sv_format_text(graph);
   sv_print(given.json ? "%s\n" : "\n%s", text);
 }

@@ -21,14 +21,15 @@ GList *sv_capture_devices(void) {
   return devices;
 }
 
-/* The name that the system's own tools use: /dev/video0, or a PulseAudio source. */
+/* The name that the system's own tools use: /dev/video0, a PulseAudio source or a PipeWire node. */
 static char *system_name(GstDevice *device) {
   static const char *const properties[] = {"internal-name", "device-path"};
   char *name = NULL;
   for (gsize i = 0; !name && i < G_N_ELEMENTS(properties); i++)
     if (g_object_class_find_property(G_OBJECT_GET_CLASS(device), properties[i]))
       g_object_get(device, properties[i], &name, NULL);
-  return name;
+  g_autoptr(GstStructure) node = gst_device_get_properties(device);
+  return name || !node ? name : g_strdup(gst_structure_get_string(node, "node.name"));
 }
 
 /* A sound server also offers what its speakers play, which is no microphone unless it is chosen. */
