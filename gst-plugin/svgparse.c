@@ -97,9 +97,9 @@ static void gst_svg_parse_class_init(GstSvgParseClass *klass) {
   GST_ELEMENT_CLASS(klass)->change_state = gst_svg_parse_change_state;
   gst_svg_add_pad_template(klass, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, INDEX_MEDIA_TYPE);
   gst_svg_add_pad_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_SVG_ENCODED_CAPS);
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "SVGraph index parser",
-                                        "Codec/Parser", "Reads the records of an .svx file",
-                                        GST_SVG_AUTHOR);
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), "SVGraph index parser", "Codec/Parser",
+      "Reads an index (.svx), so that svgattend and dorilocalize need no video", GST_SVG_AUTHOR);
 }
 
 static void gst_svg_parse_init(GstSvgParse *self) {

@@ -25,14 +25,14 @@ static gboolean fail_on_nothing(const SvCut *cut, GError **error) {
 }
 
 /* A stream may have ended before the stretch starts. */
-static gboolean has_data(GstAppSink *sink) {
-  g_autoptr(GstSample) first = sink ? gst_app_sink_try_pull_preroll(sink, 0) : NULL;
+static gboolean has_data(SvPlayer *player, GstAppSink *sink) {
+  g_autoptr(GstSample) first = sv_player_first_sample(player, sink);
   return first != NULL;
 }
 
-static GstElement *build_writer(const SvCut *cut, const SvPlayer *player, int descriptor,
+static GstElement *build_writer(const SvCut *cut, SvPlayer *player, int descriptor,
                                 gboolean *has_video, GError **error) {
-  gboolean video = has_data(player->video), audio = has_data(player->audio);
+  gboolean video = has_data(player, player->video), audio = has_data(player, player->audio);
   if (!video && !audio) {
     fail_on_nothing(cut, error);
     return NULL;

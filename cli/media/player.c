@@ -94,17 +94,52 @@ static void set_up_element(GstElement *playbin, GstElement *element, void *unuse
     g_signal_connect(element, "autoplug-select", G_CALLBACK(skip_faad), NULL);
 }
 
-static GstCaps *current_caps(GstAppSink *sink) {
-  return gst_pad_get_current_caps(GST_BASE_SINK_PAD(sink));
+/* Nothing may wait for room meanwhile, or the demuxer would stop. */
+static void set_dropping(SvPlayer *player, GstAppSink *kept, gboolean dropping) {
+  GstAppSink *sinks[] = {player->video, player->audio};
+  for (gsize i = 0; i < G_N_ELEMENTS(sinks); i++)
+    if (sinks[i])
+      g_object_set(sinks[i], "max-buffers", dropping ? 1 : 0, "drop", dropping && sinks[i] != kept,
+                   NULL);
+}
+
+/* A sink also pauses at a gap, which a demuxer sends when a stream lags: as the pictures do in a
+ * file that was trimmed without encoding it again. Playing on leaves the player elsewhere. */
+static GstSample *play_to_sample(SvPlayer *player, GstAppSink *sink) {
+  set_dropping(player, sink, TRUE);
+  gst_element_set_state(player->pipeline, GST_STATE_PLAYING);
+  GstSample *sample = NULL;
+  for (gboolean ended = FALSE; !sample && !ended && !gst_app_sink_is_eos(sink);) {
+    ended |= !sv_media_poll(player->pipeline, GST_MESSAGE_EOS, &ended, player->input,
+                            player->cancellable, NULL);
+    sample = gst_app_sink_try_pull_sample(sink, 0);
+  }
+  gst_element_set_state(player->pipeline, GST_STATE_PAUSED);
+  set_dropping(player, sink, FALSE);
+  return sample;
+}
+
+GstSample *sv_player_first_sample(SvPlayer *player, GstAppSink *sink) {
+  GstSample *sample = sink ? gst_app_sink_try_pull_preroll(sink, 0) : NULL;
+  if (sample || !sink || gst_app_sink_is_eos(sink))
+    return sample;
+  sample = play_to_sample(player, sink);
+  sv_player_seek(player, player->start, player->end, player->flags, NULL);
+  return sample;
 }
 
 static void find_streams(SvPlayer *player) {
-  g_autoptr(GstCaps) audio = player->audio ? current_caps(player->audio) : NULL;
-  if (!audio)
+  if (!gst_pad_has_current_caps(GST_BASE_SINK_PAD(player->audio)))
     player->audio = NULL;
-  g_autoptr(GstCaps) video = current_caps(player->video);
+  if (!gst_pad_has_current_caps(GST_BASE_SINK_PAD(player->video)))
+    player->video = NULL;
+  g_autoptr(GstSample) first =
+      sv_player_first_sample(player, player->video ? player->video : player->audio);
+  const GstSegment *segment = first ? gst_sample_get_segment(first) : &(GstSegment){0};
+  player->origin = (SvTime)segment->time;
+  player->hidden = MAX(0, (SvTime)segment->start - player->origin);
   GstVideoInfo info;
-  if (!video || !gst_video_info_from_caps(&info, video)) {
+  if (!player->video || !first || !gst_video_info_from_caps(&info, gst_sample_get_caps(first))) {
     player->video = NULL;
     return;
   }
@@ -135,15 +170,6 @@ static void choose_sound(GstElement *playbin, void *unused) {
     g_object_set(playbin, "current-audio", best, NULL);
 }
 
-static void find_origin(SvPlayer *player, GstAppSink *sink) {
-  g_autoptr(GstEvent) event =
-      gst_pad_get_sticky_event(GST_BASE_SINK_PAD(sink), GST_EVENT_SEGMENT, 0);
-  const GstSegment *segment = NULL;
-  if (event)
-    gst_event_parse_segment(event, &segment);
-  player->origin = segment ? (SvTime)segment->time : 0;
-}
-
 SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
                          GError **error) {
   if (sv_input_is_pipe(input)) {
@@ -153,6 +179,7 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   g_autoptr(SvPlayer) player = g_new0(SvPlayer, 1);
   player->input = g_strdup(input);
   player->cancellable = cancellable;
+  player->end = -1;
   player->pipeline =
       sv_media_parse("playbin flags=video+audio+native-video+native-audio", FALSE, error);
   if (!player->pipeline)
@@ -160,11 +187,10 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   player->video = attach_sink(player, "video-sink", VIDEO_SINK, error);
   if (!player->video)
     return NULL;
-  GstAppSink *audio =
-      attach_sink(player, "audio-sink", with_audio ? AUDIO_SINK : "appsink name=sink", error);
-  if (!audio)
+  player->audio = attach_sink(player, "audio-sink",
+                              with_audio ? AUDIO_SINK : "appsink name=sink sync=false", error);
+  if (!player->audio)
     return NULL;
-  player->audio = with_audio ? audio : NULL;
 
   g_autofree char *path = sv_input_path(input);
   g_autofree char *uri = path ? gst_filename_to_uri(path, NULL) : g_strdup(input);
@@ -180,7 +206,6 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   find_streams(player);
   if (!gst_element_query_duration(player->pipeline, GST_FORMAT_TIME, &player->duration))
     player->duration = 0;
-  find_origin(player, player->video ? player->video : audio);
   return g_steal_pointer(&player);
 }
 
@@ -195,9 +220,13 @@ void sv_player_free(SvPlayer *player) {
 
 gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags flags,
                         GError **error) {
+  player->start = start;
+  player->end = end;
+  player->flags = flags;
+  /* qtdemux holds the end against times that count the hidden part, and would stop early. */
   if (!gst_element_seek(player->pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH | flags,
                         GST_SEEK_TYPE_SET, player->origin + start, GST_SEEK_TYPE_SET,
-                        end < 0 ? -1 : player->origin + end))
+                        end < 0 ? -1 : player->origin + player->hidden + end))
     return sv_fail(error, SV_ERROR_INPUT,
                    "%s does not allow seeking: convert it to MP4 or Matroska", player->input);
   return await_pause(player, error);

@@ -12,11 +12,14 @@ typedef struct {
   GstAppSink *video, *audio; /* NULL for a stream that the input lacks */
   SvTime duration;           /* 0 if unknown */
   SvTime origin;             /* the stream time that a player shows as 0: not 0 in MPEG-TS */
+  SvTime hidden;             /* what a trimmed file keeps from before its start */
   int width, height;         /* of the first picture, upright and with square pixels */
+  SvTime start, end;         /* of the last seek, like the flags */
+  GstSeekFlags flags;
 } SvPlayer;
 
 /* Opens an input, paused at its start. Pictures are upright, progressive, 8-bit and in standard
- * range. Unless `with_audio`, `audio` is NULL. */
+ * range. Unless `with_audio`, sound is left as it is decoded. */
 SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *cancellable,
                          GError **error);
 void sv_player_free(SvPlayer *player);
@@ -25,6 +28,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvPlayer, sv_player_free)
 /* Waits until the player is paused there. An `end` of -1 is the end of the input. */
 gboolean sv_player_seek(SvPlayer *player, SvTime start, SvTime end, GstSeekFlags flags,
                         GError **error);
+
+/* The first sample of `video` or `audio` since the last seek, once; NULL if that stream has ended,
+ * or is NULL. */
+GstSample *sv_player_first_sample(SvPlayer *player, GstAppSink *sink);
 
 /* Says that pictures need no shorter side than this from the next seek on. */
 void sv_player_allow_shrinking(SvPlayer *player, int side);

@@ -13,13 +13,13 @@ static GstSample *find_frame(SvPlayer *player, SvTime start, SvTime end, GError 
   if (!sv_player_seek(player, middle, -1, GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE,
                       error))
     return NULL;
-  g_autoptr(GstSample) key = gst_app_sink_try_pull_preroll(player->video, 0);
+  g_autoptr(GstSample) key = sv_player_first_sample(player, player->video);
   SvTime time = key ? sv_sample_time(key) - player->origin : -1;
   if (time >= start && time < end)
     return g_steal_pointer(&key);
   if (!sv_player_seek(player, middle, -1, GST_SEEK_FLAG_ACCURATE, error))
     return NULL;
-  GstSample *exact = gst_app_sink_try_pull_preroll(player->video, 0);
+  GstSample *exact = sv_player_first_sample(player, player->video);
   /* Past the end of the pictures, the last key frame stands in. */
   if (!exact && !key)
     sv_fail(error, SV_ERROR_INPUT, "%s has no picture at that time", player->input);

@@ -58,6 +58,19 @@ static void test_clip_starts_with_the_picture_that_is_showing(void) {
       "ffprobe -v error -show_entries stream=start_time,duration -of csv=p=0 paused/*");
 }
 
+/* Such a file keeps the frames back to a key frame, and a list that says not to show them. */
+static void test_clip_of_a_trimmed_file(void) {
+  make_film("untrimmed.mp4", PICTURES SOUND H264);
+  make_film("trimmed.mp4", "-ss 2.2 -i untrimmed.mp4 -c copy -metadata:s:v rotate=90");
+  g_assert_cmpint(cut("trimmed.mp4", 0.5, 0.9, "trimmed"), ==, SV_EXIT_OK);
+  assert_streams("trimmed/*", "h264,96,162\naac");
+  assert_frames("trimmed/*", "yuv420p", "27 28 29 30");
+  g_autofree char *film = sv_test_scratch_path("trimmed.mp4");
+  g_autoptr(SvPlayer) player = sv_player_open(film, FALSE, NULL, NULL);
+  g_autoptr(GBytes) jpeg = sv_thumbnail(player, 0, SV_SECOND, NULL);
+  g_assert_nonnull(jpeg);
+}
+
 static void test_clip_never_replaces_a_file(void) {
   make_film("talk.wav", SOUND);
   sv_assert_prints("", "mkdir kept; echo mine > kept/talk_0m01s-0m04s.m4a");
@@ -138,6 +151,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/clips/cut-on-the-frame/ts", "ts", test_clip_is_cut_on_the_frame);
   g_test_add_func("/clips/starts-with-the-picture-that-is-showing",
                   test_clip_starts_with_the_picture_that_is_showing);
+  g_test_add_func("/clips/from-a-trimmed-file", test_clip_of_a_trimmed_file);
   g_test_add_func("/clips/never-replaces-a-file", test_clip_never_replaces_a_file);
   g_test_add_func("/clips/upright-with-square-pixels", test_clip_is_upright_with_square_pixels);
   g_test_add_func("/clips/ends-though-a-stream-is-short", test_clip_ends_though_a_stream_is_short);
