@@ -133,6 +133,17 @@ static void add_media(Report *report, GString *json, const char *input, const Sv
   sv_json_string(json, "source", source);
 }
 
+/* An index goes by its video's name, as in the merged graph. */
+static char *name_of(const Report *report, const char *input, const char *video) {
+  g_autofree char *title =
+      sv_input_title(input, (char **)report->inputs->pdata, report->inputs->len);
+  if (sv_input_kind(input) != SV_INPUT_INDEX)
+    return g_steal_pointer(&title);
+  g_autofree char *name = sv_input_title(video, NULL, 0);
+  const char *slash = strrchr(title, '/');
+  return g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - title) : 0, title, name);
+}
+
 static gboolean add_video(const char *input, const SvTimeline *timeline, SvGrapher *grapher,
                           void *data, GError **error) {
   Report *report = data;
@@ -141,8 +152,7 @@ static gboolean add_video(const char *input, const SvTimeline *timeline, SvGraph
   g_autoptr(GString) json = sv_json_begin_line("video");
   if (!sv_page_add_video(json, graph, timeline, error))
     return FALSE;
-  g_autofree char *name =
-      sv_input_title(input, (char **)report->inputs->pdata, report->inputs->len);
+  g_autofree char *name = name_of(report, input, graph->input);
   sv_json_string(json, "name", name);
   add_media(report, json, input, timeline, graph);
   sv_json_end_object(json);

@@ -57,8 +57,8 @@ function itemThumbnail(item, start, end) {
   return item.playable && thumbnail(address("thumbnail", { id: item.id, start, end }));
 }
 
-function itemName({ name, folder }) {
-  return [element("strong", {}, name), folder && element("small", { className: "quiet" }, folder)];
+function itemName({ name, title, folder }) {
+  return [element("strong", {}, name), title && element("span", {}, title), folder && element("small", { className: "quiet" }, folder)];
 }
 
 function momentCard(moment, item) {
@@ -107,6 +107,8 @@ async function search(query, nearest) {
   const mine = ++searches;
   listing = byId("query").value = query;
   curves = new Map();
+  // Pictures that are still loading would hold up the new ones, even once they are off the page.
+  byId("cards").querySelectorAll("img").forEach((image) => image.removeAttribute("src"));
   byId("cards").replaceChildren();
   byId("more").hidden = true;
   if (!query) return listItems(PAGE_SIZE);
@@ -115,8 +117,8 @@ async function search(query, nearest) {
   if (ids.some((id) => !library.items[id].duration)) await refresh();
   if (mine !== searches) return;
   byId("cards").append(...answer.moments.map((moment, i) => momentCard(moment, library.items[ids[i]])));
-  const count = `${ids.length} moment${ids.length === 1 ? "" : "s"}`;
-  say(ids.length ? `${count}, ${nearest ? "nearest" : "best"} first` : "That does not seem to happen in any video. ");
+  const count = ids.length === 1 ? "1 moment" : `${ids.length} moments, ${nearest ? "nearest" : "best"} first`;
+  say(ids.length ? count : "That does not seem to happen in any video. ");
   if (!ids.length && !nearest)
     byId("status").append(element("button", { onclick: () => report(search(query, true)) }, "Show the nearest moments"));
 }

@@ -70,6 +70,7 @@ function videoCard(video, index) {
 
 openVideo(0);
 if (videos.length > 1) {
+  byId("cards").className = "strip";
   byId("cards").append(...videos.map(videoCard));
   showTogether(JSON.parse(dataOf("merged")[0]));
 }

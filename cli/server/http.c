@@ -14,7 +14,7 @@ struct SvServer {
 /* A request on its way to a lane and back. Only the main thread touches the message. */
 typedef struct {
   SoupServerMessage *message;
-  gboolean abandoned;
+  int abandoned; /* atomic */
   const SvRoute *route;
   SvExchange exchange;
   GBytes *body;
@@ -80,7 +80,7 @@ static void reply_with_body(SoupServerMessage *message, const SvExchange *exchan
 }
 
 static void abandon_job(SoupServerMessage *message, void *job) {
-  ((Job *)job)->abandoned = TRUE;
+  g_atomic_int_set(&((Job *)job)->abandoned, TRUE);
 }
 
 static gboolean finish_job(void *data) {
@@ -104,7 +104,8 @@ static gboolean finish_job(void *data) {
 
 static void run_job(void *data, void *server) {
   Job *job = data;
-  job->body = job->route->handle(&job->exchange, ((SvServer *)server)->data, &job->error);
+  if (!g_atomic_int_get(&job->abandoned))
+    job->body = job->route->handle(&job->exchange, ((SvServer *)server)->data, &job->error);
   g_idle_add_full(G_PRIORITY_DEFAULT, finish_job, job, NULL);
 }
 

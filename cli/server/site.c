@@ -130,6 +130,7 @@ static GBytes *get_library(SvExchange *exchange, void *data, GError **error) {
     sv_json_begin_object(json, NULL);
     sv_json_int(json, "id", id);
     sv_json_string(json, "name", name);
+    sv_json_string(json, "title", item->title);
     sv_json_string(json, "folder", g_str_equal(folder, ".") ? "" : folder);
     sv_json_time(json, "duration", item->duration);
     sv_json_boolean(json, "playable", g_array_index(site->files, File, id).video != NULL);
