@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Measure `svgraph find` on a library.
+"""Measure the commands that work on a library.
 
 speed   builds one-hour indexes from subtitle files joined end to end and the pictures and boxes of
-        some videos, repeated; copies them up to --hours; and times whole runs of the command.
+        some videos, repeated; copies them up to --hours; and times whole runs of `find`.
+kinds   times other kinds of work, each once: many files, many queries, long subtitles, pages, clips.
 recall  compares the first pass with running the network everywhere, on annotated moments.
 """
 
@@ -18,9 +19,10 @@ import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 SVGRAPH = Path(__file__).parents[1] / "build" / "cli" / "svgraph"
+SAMPLE = Path(__file__).parents[1] / "examples" / "espresso.mp4"
 HOUR_NS = 3600 * 10**9
 QUERIES = [
     "chop the garlic finely",
@@ -29,6 +31,7 @@ QUERIES = [
     "a person folds laundry",
     "put it in the oven for twenty minutes",
 ]
+FIND = ("find", "--threshold", "0")
 EVERYWHERE = "10000"  # a --top for which the first pass leaves nothing out
 
 xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
@@ -45,7 +48,7 @@ def clock(milliseconds: int) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02},{milliseconds % 1000:03}"
 
 
-def hours_of_subtitles(files: list[Path]) -> Iterator[str]:
+def joined_subtitles(files: list[Path], hours: int = 1) -> Iterator[str]:
     cues: list[str] = []
     offset = 0
     for file in files:
@@ -55,7 +58,7 @@ def hours_of_subtitles(files: list[Path]) -> Iterator[str]:
                 ((int(h) * 60 + int(m)) * 60 + int(s)) * 1000 + int(ms)
                 for h, m, s, ms in re.findall(r"(\d+):(\d+):(\d+),(\d+)", timing)
             )
-            if offset + end > HOUR_NS // 10**6:
+            if offset + end > hours * HOUR_NS // 10**6:
                 yield "\n".join(cues)
                 cues, offset = [], -start
             cues.append(f"{clock(offset + start)} --> {clock(offset + end)}\n{text}\n")
@@ -96,7 +99,7 @@ def hour_of_pictures(indexes: list[Path]) -> bytes:
 
 def build_library(work: Path, subtitles: Path, videos: list[Path], hours: int) -> None:
     (work / "subtitles").mkdir(parents=True, exist_ok=True)
-    for number, text in enumerate(hours_of_subtitles(sorted(subtitles.glob("*.srt")))):
+    for number, text in enumerate(joined_subtitles(sorted(subtitles.glob("*.srt")))):
         (work / "subtitles" / f"hour{number}.srt").write_text(text)
     svgraph("index", "-o", work / "speech", work / "subtitles")
     svgraph("index", "--tracks", "picture,objects", "-o", work / "videos", *videos)
@@ -109,25 +112,28 @@ def build_library(work: Path, subtitles: Path, videos: list[Path], hours: int) -
         (work / "library" / f"{number:05}.svx").write_bytes(index)
 
 
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: int
+
+
+def measure(*arguments: str | Path) -> Cost:
+    start = time.perf_counter()
+    child = subprocess.Popen([SVGRAPH, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"svgraph {arguments[0]} failed")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
+
+
 def time_find(name: str, library: Path) -> None:
     """The median and the slowest of the queries, each at its fastest of three runs."""
-    walls, cpus, peak = [], [], 0
-    for query in QUERIES:
-        runs = []
-        for _ in range(3):
-            start = time.perf_counter()
-            command = [SVGRAPH, "find", "--threshold", "0", query, library]
-            child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            if status:
-                raise SystemExit("svgraph find failed")
-            runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime))
-            peak = max(peak, usage.ru_maxrss)
-        walls.append(min(wall for wall, _ in runs))
-        cpus.append(min(cpu for _, cpu in runs))
+    costs = [min(measure(*FIND, query, library) for _ in range(3)) for query in QUERIES]
+    walls, cpus, peaks = zip(*costs, strict=True)
     print(
         f"{name}: {1000 * statistics.median(walls):.0f} ms, slowest query {1000 * max(walls):.0f} ms;"
-        f" {1000 * statistics.median(cpus):.0f} ms of CPU; {peak // 1024} MB"
+        f" {1000 * statistics.median(cpus):.0f} ms of CPU; {max(peaks)} MB"
     )
 
 
@@ -141,6 +147,45 @@ def speed(given: argparse.Namespace) -> None:
     print(f"an hour's index: {size / 1e6:.1f} MB")
     time_find("find in 1 hour", library / "00000.svx")
     time_find(f"find in {given.hours} hours, replicated", library)
+
+
+def write_short_videos(folder: Path, lines: list[str]) -> None:
+    """Copies of the sample, told apart by a box at their end, each with a subtitle of its own."""
+    folder.mkdir()
+    video = SAMPLE.read_bytes()
+    for number, line in enumerate(lines):
+        (folder / f"{number}.mp4").write_bytes(video + struct.pack(">I4sI", 12, b"free", number))
+        (folder / f"{number}.srt").write_text(f"{clock(1000)} --> {clock(5000)}\n{line}\n")
+
+
+def kinds(given: argparse.Namespace) -> None:
+    work = given.work / "kinds"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    os.environ["XDG_CACHE_HOME"] = str(work.resolve() / "cache")
+    files = sorted(given.subtitles.glob("*.srt"))
+    short, long, many, some = (work / name for name in ("short", "long.srt", "many.txt", "some.txt"))
+    long.write_text(next(joined_subtitles(files, 10)))
+    lines = re.findall(r"(?m)^([a-z]+(?: [a-z]+){3,7})", long.read_text())[:1000]
+    many.write_text("\n".join(lines))
+    some.write_text("\n".join(lines[:100]))
+    write_short_videos(short, lines)
+    speech = ("--tracks", "speech")
+    svgraph("index", given.video)
+    cases: dict[str, tuple[str | Path, ...]] = {
+        f"index {len(lines)} short videos by their subtitles": ("index", *speech, short),
+        "index them again": ("index", *speech, short),
+        "find in them": (*FIND, *speech, QUERIES[0], short),
+        "index 10 hours of subtitles": ("index", long),
+        "find in those": (*FIND, QUERIES[0], long),
+        "100 queries on those": (*FIND, "-f", some, long),
+        f"{len(lines)} queries on {given.video.name}": (*FIND, "-f", many, given.video),
+        "its report": ("report", "-o", work / "report.html", given.video),
+        "its best moment as a clip": (*FIND, "--top", "1", "--clips", work, QUERIES[0], given.video),
+    }
+    for name, arguments in cases.items():
+        cost = measure(*arguments)
+        print(f"{name}: {cost.wall:.2f} s; {cost.cpu:.2f} s of CPU; {cost.megabytes} MB", flush=True)
 
 
 def is_right(moment: dict[str, Any], row: dict[str, Any]) -> bool:
@@ -175,6 +220,10 @@ def main() -> None:
     command.add_argument("subtitles", type=Path, help="a folder of SRT files, an hour or more")
     command.add_argument("videos", type=Path, nargs="+")
     command.set_defaults(run=speed)
+    command = commands.add_parser("kinds")
+    command.add_argument("subtitles", type=Path, help="a folder of SRT files, over ten hours")
+    command.add_argument("--video", type=Path, default=SAMPLE)
+    command.set_defaults(run=kinds)
     command = commands.add_parser("recall")
     command.add_argument("moments", type=Path, help="JSON Lines in QVHighlights' layout")
     command.add_argument("library", type=Path)

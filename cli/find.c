@@ -188,15 +188,19 @@ static SvExit answer_queries(SvLibrary *library, const GPtrArray *queries,
                              const SvFindOptions *find, const SvOptions *options) {
   gboolean found = FALSE;
   SvExit status = SV_EXIT_OK;
-  for (guint i = 0; i < queries->len; i++) {
+  for (guint done = 0; done < queries->len;) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(SvAnswer) answer = sv_library_find(library, queries->pdata[i], find, &error);
-    if (!answer)
+    g_autoptr(GPtrArray) answers = sv_library_find_some(library, (char **)queries->pdata + done,
+                                                        queries->len - done, find, &error);
+    if (!answers)
       return sv_report_error(error);
-    print_answer(answer, i);
-    found |= answer->moments->len > 0;
-    if (flags.clips && write_clips(library, answer, options) == SV_EXIT_ERROR)
-      status = SV_EXIT_ERROR;
+    for (guint i = 0; i < answers->len; i++) {
+      SvAnswer *answer = answers->pdata[i];
+      print_answer(answer, done++);
+      found |= answer->moments->len > 0;
+      if (flags.clips && write_clips(library, answer, options) == SV_EXIT_ERROR)
+        status = SV_EXIT_ERROR;
+    }
   }
   return MAX(status, found ? SV_EXIT_OK : SV_EXIT_NOT_FOUND);
 }

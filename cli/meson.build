@@ -7,6 +7,7 @@ cli_sources = files(
   'inputs/graphing.c', 'inputs/inputs.c', 'inputs/kind.c', 'inputs/live_devices.c', 'inputs/loading.c',
   'inputs/pipeline.c',
   'library/indexing.c', 'library/library.c', 'library/member.c', 'library/origin.c', 'library/outputs.c',
+  'library/shelf.c',
   'media/bridge.c', 'media/clips.c', 'media/cut.c', 'media/player.c', 'media/thumbnail.c', 'media/tonemap.c',
   'pages/page.c',
   'server/http.c', 'server/peer.c', 'server/site.c',

@@ -11,16 +11,23 @@
 #define SPEECH SV_TRACK_BIT(SV_TRACK_SPEECH)
 #define SOUND SV_TRACK_BIT(SV_TRACK_SOUND)
 
+typedef enum {
+  READS_FILES,  /* subtitle files, and indexes */
+  READS_INSIDE, /* subtitle tracks, for which a video has to be read but not decoded */
+  DECODES,
+} Effort;
+
 typedef struct {
   const char *name;
   SvTracks tracks;
-  gboolean decodes;
+  Effort effort;
 } Phase;
 
 static const Phase phases[] = {
-    {"subtitles", SPEECH, FALSE},
-    {"speech", SPEECH | SOUND, TRUE},
-    {"pictures", SV_TRACK_BIT(SV_TRACK_PICTURE) | SV_TRACK_BIT(SV_TRACK_OBJECTS), TRUE},
+    {"subtitles", SPEECH, READS_FILES},
+    {"subtitle tracks", SPEECH, READS_INSIDE},
+    {"speech", SPEECH | SOUND, DECODES},
+    {"pictures", SV_TRACK_BIT(SV_TRACK_PICTURE) | SV_TRACK_BIT(SV_TRACK_OBJECTS), DECODES},
 };
 #define LAST_PHASE (&phases[G_N_ELEMENTS(phases) - 1])
 
@@ -61,42 +68,41 @@ static void show_progress(double done, void *data) {
 /* What is missing */
 
 /* Reads only some of an input's tracks from the cache, and returns those that are whole. */
-static SvTracks read_tracks(const SvInput *input, SvTracks tracks, SvTimeline *timeline) {
+static SvTracks read_tracks(const SvInput *input, SvTracks tracks, SvTime end,
+                            SvTimeline *timeline) {
   SvInput some = *input;
   for (int track = 0; track < SV_TRACK_COUNT; track++)
     some.identities.of[track] = tracks & SV_TRACK_BIT(track) ? some.identities.of[track] : NULL;
-  return sv_input_read(&some, 0, SV_TIME_END, timeline, NULL);
+  return sv_input_read(&some, 0, end, timeline, NULL);
 }
 
 static gboolean has_sound(const SvInput *input) {
   g_autoptr(SvTimeline) timeline = sv_timeline_new();
-  return read_tracks(input, SOUND, timeline) != 0;
+  return read_tracks(input, SOUND, 0, timeline) != 0;
 }
 
-/* The phase's tracks that the cache lacks. A thorough look also brings the summary up to date, and
- * in a phase that decodes, reads a video that is new to the cache to identify it. */
+static gboolean is_for_phase(const Indexing *indexing, const SvInput *input) {
+  if (indexing->phase->effort == READS_INSIDE)
+    return sv_input_has_subtitles_inside(input, &indexing->options);
+  return indexing->phase->effort == DECODES || input->subtitles || input->kind == SV_INPUT_INDEX;
+}
+
+/* The tracks that are stored nowhere. A thorough look also brings the summary up to date, and
+ * after the first phase, reads a video that is new to the cache to identify it. */
 static gboolean find_missing(Indexing *indexing, const Task *task, gboolean thorough,
                              SvInput **input, SvTracks *missing, GError **error) {
-  const Phase *phase = indexing->phase;
   gint64 none = 0;
-  gint64 *budget = thorough && phase->decodes ? NULL : &none;
+  gint64 *budget = thorough && indexing->phase->effort != READS_FILES ? NULL : &none;
   g_auto(SvMember) member = {task->name};
   g_clear_pointer(input, sv_input_free);
   *input = sv_input_open(task->name, &indexing->options, SV_ALL_TRACKS, budget, error);
-  if (!*input)
-    return FALSE;
-  gboolean is_index = (*input)->kind == SV_INPUT_INDEX;
-  gboolean has_text = (*input)->subtitles || is_index;
-  *missing = phase->decodes || has_text ? (*input)->tracks & phase->tracks & ~task->kept : 0;
-  if (!*missing)
-    return TRUE;
-  if (!sv_member_open(&member, &indexing->options, budget, error))
+  if (!*input || !sv_member_open(&member, &indexing->options, budget, error))
     return FALSE;
   sv_member_check(&member, indexing->context.finder);
   if (thorough && !sv_member_complete(&member, &indexing->context, FALSE, error))
     return FALSE;
-  *missing &= ~(member.summary ? member.summary->whole : 0);
-  if (is_index && (thorough || member.summary))
+  *missing = (*input)->tracks & ~task->kept & ~(member.summary ? member.summary->whole : 0);
+  if ((*input)->kind == SV_INPUT_INDEX && (thorough || member.summary))
     *missing = 0;
   if (*missing & SOUND && has_sound(*input))
     *missing &= ~SOUND;
@@ -132,10 +138,13 @@ static gboolean can_be_cached(const SvInput *input, SvTracks tracks) {
 }
 
 static gboolean fill_cache(Indexing *indexing, Task *task, GError **error) {
+  const Phase *phase = indexing->phase;
+  const SvOptions *options = &indexing->options;
   g_autoptr(SvInput) input = NULL;
   SvTracks missing = 0;
   if (!find_missing(indexing, task, TRUE, &input, &missing, error))
     return FALSE;
+  missing &= phase->tracks;
   if (!missing)
     return TRUE;
   if (!can_be_cached(input, missing))
@@ -143,12 +152,15 @@ static gboolean fill_cache(Indexing *indexing, Task *task, GError **error) {
            sv_fail(error, SV_ERROR_INPUT,
                    "%s: only files are cached; give -o DIR to keep its index", task->name);
   task->changed = TRUE;
-  if (!sv_input_encode(input, &indexing->options, missing, NULL, show_progress, indexing, error))
+  gboolean inside = phase->effort == READS_INSIDE;
+  if (inside ? !sv_input_encode_subtitles_inside(input, options, show_progress, indexing, error)
+             : !sv_input_encode(input, options, missing, NULL, show_progress, indexing, error))
     return FALSE;
   await_other_writers(input, missing);
   if (!find_missing(indexing, task, TRUE, &input, &missing, error))
     return FALSE;
-  return !missing || task->output ||
+  /* A subtitle track may prove not to be the narration, which a later phase then listens to. */
+  return !(missing & phase->tracks) || inside || task->output ||
          sv_fail(error, SV_ERROR_INPUT,
                  "%s: its index could not be kept in %s; free some space there, or if the file is "
                  "still being written, index it again later",
@@ -165,7 +177,7 @@ static gboolean write_output(Indexing *indexing, Task *task, GError **error) {
   if (!sv_output_read_kept(&output, timeline, error))
     return FALSE;
   SvTracks missing = input->tracks & ~output.kept;
-  missing &= ~read_tracks(input, missing, timeline);
+  missing &= ~read_tracks(input, missing, SV_TIME_END, timeline);
   task->changed = TRUE;
   return sv_input_encode(input, &indexing->options, missing, timeline, show_progress, indexing,
                          error) &&
@@ -199,9 +211,12 @@ static gboolean is_pending(Indexing *indexing, Task *task) {
   g_autoptr(SvInput) input = NULL;
   g_autoptr(GError) error = NULL;
   SvTracks missing = 0;
-  if (!indexing->options.no_cache && !find_missing(indexing, task, FALSE, &input, &missing, &error))
+  if (indexing->options.no_cache)
+    return FALSE;
+  if (!find_missing(indexing, task, FALSE, &input, &missing, &error))
     fail(indexing, task, error);
-  return missing && !task->failed;
+  task->finished |= !missing && !task->output;
+  return !task->finished && missing & indexing->phase->tracks && is_for_phase(indexing, input);
 }
 
 static void run_phase(Indexing *indexing, GArray *tasks) {
@@ -212,7 +227,7 @@ static void run_phase(Indexing *indexing, GArray *tasks) {
     if (!is_pending(indexing, task))
       continue;
     GStatBuf status;
-    gboolean sized = indexing->phase->decodes && g_stat(task->name, &status) == 0;
+    gboolean sized = indexing->phase->effort != READS_FILES && g_stat(task->name, &status) == 0;
     task->size = 1 + (sized ? (double)status.st_size : 0);
     indexing->total += task->size;
     g_ptr_array_add(pending, task);

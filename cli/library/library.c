@@ -2,21 +2,17 @@
 
 #include "cli/common/console.h"
 #include "cli/inputs/inputs.h"
-#include "cli/library/member.h"
-#include "nn/search/first_pass.h"
+#include "cli/library/shelf.h"
 #include "nn/search/names.h"
 #include "nn/tensor/ops.h"
 
 #define HOUR (3600 * SV_SECOND)
 /* A library up to this size goes to the finder whole, without a first pass. */
 #define SMALL_LIBRARY (3 * HOUR)
-/* Timelines stay in memory between queries up to this total. */
-#define MOST_BYTES_IN_MEMORY ((gint64)300 << 20)
 /* Without encoding, an update reads at most this much of videos that are new to the cache. */
 #define MOST_BYTES_TO_IDENTIFY ((gint64)256 << 20)
 #define MEMBERS_PER_TASK 16
-/* The finder's steps and a passage's ends need not meet, and it looks a little beyond them. */
-#define OVERREAD (8 * SV_SECOND)
+#define QUERIES_AT_ONCE 64
 
 struct SvLibrary {
   SvSearchContext context;
@@ -27,7 +23,7 @@ struct SvLibrary {
   SvLibraryItem *items;
   GArray **names;
   SvTime duration;
-  gint64 in_memory;
+  SvShelf shelf;
   gboolean just_opened; /* the next update need not open the members again */
 };
 
@@ -75,6 +71,7 @@ SvLibrary *sv_library_new(const GPtrArray *inputs, const SvOptions *options, GEr
   library->inputs = g_ptr_array_new_with_free_func(g_free);
   library->count = inputs->len;
   library->members = g_new0(SvMember, inputs->len);
+  library->shelf = (SvShelf){&library->context, library->members};
   library->items = g_new0(SvLibraryItem, inputs->len);
   library->names = g_new0(GArray *, inputs->len);
   for (guint i = 0; i < inputs->len; i++) {
@@ -140,17 +137,6 @@ static void describe(SvLibrary *library, guint index) {
   library->names[index] = sv_name_terms(item->video, item->title);
 }
 
-static gboolean has_room(const SvLibrary *library, const SvMember *member) {
-  return library->in_memory + member->summary->size <= MOST_BYTES_IN_MEMORY;
-}
-
-/* Counts a timeline that is in memory, or lets it go if there is no room. */
-static void keep_if_room(SvLibrary *library, SvMember *member) {
-  if (member->timeline && !has_room(library, member))
-    sv_member_unload(member);
-  library->in_memory += member->timeline ? member->summary->size : 0;
-}
-
 static gboolean update_member(SvLibrary *library, SvMember *member, gint64 *budget,
                               GError **error) {
   sv_member_check(member, library->context.finder);
@@ -167,7 +153,7 @@ gboolean sv_library_update(SvLibrary *library, gboolean encode) {
   if (!library->just_opened)
     sv_run_parallel(library->context.run, opening_tasks(library), open_known, library);
   library->just_opened = FALSE;
-  library->duration = library->in_memory = 0;
+  library->duration = library->shelf.in_memory = 0;
   for (guint i = 0; i < library->count; i++) {
     g_autoptr(GError) error = NULL;
     if (g_cancellable_set_error_if_cancelled(cancellable, &error) ||
@@ -175,7 +161,7 @@ gboolean sv_library_update(SvLibrary *library, gboolean encode) {
       sv_report_error(error);
       sound = FALSE;
     }
-    keep_if_room(library, &library->members[i]);
+    sv_shelf_keep_if_room(&library->shelf, &library->members[i]);
     describe(library, i);
     library->duration += library->items[i].duration;
   }
@@ -207,77 +193,6 @@ SvTimeline *sv_library_timeline(SvLibrary *library, guint index, GError **error)
              : sv_timeline_new();
 }
 
-/* The footage of one passage. */
-typedef struct {
-  SvMember *member;
-  SvTime start, end; /* of what has to be read */
-  gboolean shared;   /* it is the member's, and stays for later searches */
-  SvTimeline *timeline;
-  SvFootage *footage;
-} Reading;
-
-static void clear_reading(void *data) {
-  Reading *reading = data;
-  g_clear_pointer(&reading->timeline, sv_timeline_unref);
-  if (!reading->shared)
-    g_clear_pointer(&reading->footage, sv_footage_free);
-}
-
-/* A long input is read in parts until that has cost as much as reading it whole. `before` is the
- * reading of the passage before, if there is one. */
-static Reading plan_reading(SvLibrary *library, SvPassage passage, const Reading *before) {
-  SvMember *member = &library->members[passage.input];
-  member->read_in_parts += passage.end - passage.start;
-  if (before && before->member == member && before->shared)
-    return (Reading){member, .shared = TRUE};
-  gboolean whole = member->read_in_parts >= member->summary->duration;
-  if (member->timeline && (whole || member->footage || !member->stored))
-    return (Reading){member, .shared = TRUE};
-  if (whole && has_room(library, member)) {
-    library->in_memory += member->summary->size;
-    return (Reading){member, 0, SV_TIME_END, TRUE};
-  }
-  return (Reading){member, MAX(passage.start - OVERREAD, 0), passage.end + OVERREAD};
-}
-
-static void read_stored(int index, void *readings) {
-  Reading *reading = &((Reading *)readings)[index];
-  if (reading->end > 0)
-    reading->timeline = sv_member_read(reading->member, reading->start, reading->end, NULL);
-}
-
-static gboolean finish_reading(SvLibrary *library, Reading *reading, GError **error) {
-  SvMember *member = reading->member;
-  if (reading->end > 0 && !reading->timeline &&
-      !(reading->timeline = sv_member_restore(member, library->context.options, reading->start,
-                                              reading->end, error)))
-    return FALSE;
-  if (reading->shared && !member->timeline)
-    member->timeline = sv_timeline_ref(reading->timeline);
-  if (reading->shared && !member->footage)
-    member->footage =
-        sv_footage_new(library->context.finder, member->timeline, sv_member_video(member));
-  reading->footage = reading->shared ? member->footage
-                                     : sv_footage_new(library->context.finder, reading->timeline,
-                                                      sv_member_video(member));
-  return TRUE;
-}
-
-/* A Reading for each passage. */
-static GArray *read_passages(SvLibrary *library, const SvPassage *passages, guint count,
-                             GError **error) {
-  g_autoptr(GArray) array = g_array_new(FALSE, TRUE, sizeof(Reading));
-  g_array_set_clear_func(array, clear_reading);
-  Reading *readings = (Reading *)g_array_set_size(array, count)->data;
-  for (guint i = 0; i < count; i++)
-    readings[i] = plan_reading(library, passages[i], i > 0 ? &readings[i - 1] : NULL);
-  sv_run_parallel(library->context.run, (int)count, read_stored, readings);
-  for (guint i = 0; i < count; i++)
-    if (!finish_reading(library, &readings[i], error))
-      return NULL;
-  return g_steal_pointer(&array);
-}
-
 GArray *sv_library_relevance(SvLibrary *library, guint index, const char *text, GError **error) {
   const SvSummary *summary = library->members[index].summary;
   if (!summary)
@@ -285,10 +200,11 @@ GArray *sv_library_relevance(SvLibrary *library, guint index, const char *text, 
   SvRun *run = library->context.run;
   g_autoptr(SvQuery) query = sv_query_new(library->context.finder, run, text, error);
   g_autoptr(GArray) readings =
-      query ? read_passages(library, &(SvPassage){index, 0, summary->duration}, 1, error) : NULL;
-  return readings
-             ? sv_find_relevance(run, query, g_array_index(readings, Reading, 0).footage, error)
-             : NULL;
+      query ? sv_shelf_read(&library->shelf, &(SvPassage){index, 0, summary->duration}, 1, error)
+            : NULL;
+  return readings ? sv_find_relevance(run, query,
+                                      g_array_index(readings, SvShelfReading, 0).footage, error)
+                  : NULL;
 }
 
 /* Searching */
@@ -308,9 +224,8 @@ static GArray *choose_passages(SvLibrary *library, const SvQuery *query, const f
   return passages;
 }
 
-SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *options,
-                          GError **error) {
-  SvRun *run = library->context.run;
+static SvAnswer *find(SvLibrary *library, SvRun *run, const char *text,
+                      const SvFindOptions *options, GError **error) {
   g_autoptr(SvQuery) query = sv_query_new(library->context.finder, run, text, error);
   if (!query)
     return NULL;
@@ -318,13 +233,51 @@ SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOpti
       sv_name_matches(library->text, text, library->names, library->count);
   g_autoptr(GArray) chosen = choose_passages(library, query, name_matches, options->top);
   const SvPassage *passages = (const SvPassage *)chosen->data;
-  g_autoptr(GArray) readings = read_passages(library, passages, chosen->len, error);
+  g_autoptr(GArray) readings = sv_shelf_read(&library->shelf, passages, chosen->len, error);
   if (!readings)
     return NULL;
   g_autofree SvStretch *stretches = g_new(SvStretch, chosen->len);
   for (guint i = 0; i < chosen->len; i++)
-    stretches[i] = sv_named_stretch((SvStretch){g_array_index(readings, Reading, i).footage,
+    stretches[i] = sv_named_stretch((SvStretch){g_array_index(readings, SvShelfReading, i).footage,
                                                 passages[i].start, passages[i].end},
                                     name_matches[passages[i].input]);
   return sv_find(run, query, stretches, (int)chosen->len, options, error);
+}
+
+SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *options,
+                          GError **error) {
+  return find(library, library->context.run, text, options, error);
+}
+
+/* Once a small library has been searched, it is all in memory, and searches change nothing. */
+static gboolean is_settled(const SvLibrary *library) {
+  for (guint i = 0; i < library->count; i++)
+    if (library->members[i].summary && !library->members[i].footage)
+      return FALSE;
+  return library->duration <= SMALL_LIBRARY;
+}
+
+typedef struct {
+  SvLibrary *library;
+  char *const *texts;
+  const SvFindOptions *options;
+  GPtrArray *answers;
+} Queries;
+
+static gboolean find_one(SvRun *run, int index, void *data, GError **error) {
+  const Queries *queries = data;
+  queries->answers->pdata[index] =
+      find(queries->library, run, queries->texts[index], queries->options, error);
+  return queries->answers->pdata[index] != NULL;
+}
+
+GPtrArray *sv_library_find_some(SvLibrary *library, char *const *texts, guint count,
+                                const SvFindOptions *options, GError **error) {
+  int some = is_settled(library) ? (int)MIN(count, QUERIES_AT_ONCE) : 1;
+  g_autoptr(GPtrArray) answers = g_ptr_array_new_with_free_func((GDestroyNotify)sv_answer_free);
+  g_ptr_array_set_size(answers, some);
+  Queries queries = {library, texts, options, answers};
+  return sv_run_share(library->context.run, some, find_one, &queries, error)
+             ? g_steal_pointer(&answers)
+             : NULL;
 }

@@ -21,6 +21,10 @@ gboolean sv_library_update(SvLibrary *library, gboolean encode);
 SvAnswer *sv_library_find(SvLibrary *library, const char *text, const SvFindOptions *options,
                           GError **error);
 
+/* The same for as many of the first queries as can be answered together, and at least one. */
+GPtrArray *sv_library_find_some(SvLibrary *library, char *const *texts, guint count,
+                                const SvFindOptions *options, GError **error);
+
 /* Valid until the next update. */
 typedef struct {
   const char *input; /* as it was listed */

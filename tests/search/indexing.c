@@ -63,6 +63,17 @@ static void a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run(void) {
   assert_run("diff -r plain resumed && find cache -name '*.part'", 0, "", "");
 }
 
+static void subtitles_inside_videos_come_before_speech(void) {
+  workspace_enter("inside");
+  workspace_write_subtitles("words.srt", 1, "Patch the inner tube.\nPump it up.");
+  assert_shell(MAKE_VIDEO("testsrc", "4",
+                          "videos/b.mp4") " && ffmpeg -v error -i videos/b.mp4 -i words.srt -c "
+                                          "copy videos/c.mkv && mv videos/b.mp4 videos/a.mp4");
+  assert_run(INDEX "videos && ls -tr $(svgraph cache --json | grep -o '/[^\"]*svx') | head -1 | "
+                   "xargs grep -l tube",
+             0, "2 indexed*.svx\n", "");
+}
+
 static void titles_count(void) {
   workspace_enter("titles");
   assert_shell(MAKE_VIDEO("testsrc", "2", "videos/a.mp4"));
@@ -114,6 +125,8 @@ int main(int argc, char **argv) {
                   a_killed_run_and_two_at_once_leave_the_index_of_a_plain_run);
   g_test_add_func("/indexing/foreign-subtitles-give-way-unless-they-are-asked-for",
                   foreign_subtitles_give_way_unless_they_are_asked_for);
+  g_test_add_func("/indexing/subtitles-inside-videos-come-before-speech",
+                  subtitles_inside_videos_come_before_speech);
   g_test_add_func("/indexing/titles-count", titles_count);
   g_test_add_func("/indexing/an-output-keeps-its-pictures-when-only-words-are-indexed",
                   an_output_keeps_its_pictures_when_only_words_are_indexed);
