@@ -43,3 +43,5 @@ foreach entry : c_tests
 endforeach
 
 test('layers', find_program('python3'), args: files('support/test_layers.py'))
+
+subdir('cuda')

@@ -30,6 +30,10 @@ void sv_run_free(SvRun *run) {
   g_free(run);
 }
 
+gboolean sv_run_on_gpu(const SvRun *run) {
+  return !run->backend->host_visible;
+}
+
 void sv_run_reset(SvRun *run) {
   if (run->queue)
     run->backend->drop_queued(run);

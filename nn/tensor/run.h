@@ -50,6 +50,9 @@ SvRun *sv_run_new(SvDevice *device, const SvRunOptions *options);
 void sv_run_free(SvRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvRun, sv_run_free)
 
+/* For choosing the size of a batch: a GPU wants far more rows than a CPU's cache holds. */
+gboolean sv_run_on_gpu(const SvRun *run);
+
 /* Drops all tensors, gradients, the tape and the error. The memory stays for the next pass. */
 void sv_run_reset(SvRun *run);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "nn/tensor/store.h"
 #include "nn/tensor/tape.h"
 
 enum {
@@ -26,32 +27,30 @@ static SvTensor *tensor(SvRun *run, int rows, int cols, float spread) {
   return sv_tensor_new(run, rows, cols, values(run, rows * cols, spread));
 }
 
-static SvWeights weights(SvRun *run, int out, int in) {
-  SvTensor *matrix = tensor(run, out, in, 2 / sqrtf((float)in));
-  return (SvWeights){out, in, matrix, NULL, tensor(run, 1, out, 1)};
-}
-
 /* A norm, products of both precisions, attention and a GRU, each fed by the one before. */
-static const float *compute(SvRun *run, gboolean pack, GError **error) {
+static SvTensor *forward(SvRun *run, const SvWeights *project, const SvWeights *gate) {
   const SvSegments segments = {2, (const int[]){0, 4, ROWS}};
-  const float *matrix = values(run, PROJECTED * WIDTH, 0.25F);
-  SvWeights project = {PROJECTED, WIDTH, sv_tensor_new(run, PROJECTED, WIDTH, matrix),
-                       .bias = tensor(run, 1, PROJECTED, 1)};
-  if (pack && !(project.packed = run->backend->pack(run->device, matrix, PROJECTED, WIDTH)))
-    sv_run_fail(run, SV_ERROR_DEVICE, "its memory is full; free some, or use another device");
   SvTensor *gain = tensor(run, 1, WIDTH, 1), *x = tensor(run, ROWS, WIDTH, 1);
   x = sv_norm(run, x, NULL, gain, gain, 1e-5F);
-  x = sv_read_once(sv_linear(run, sv_read_once(x), &project, SV_IDENTITY, NULL));
+  x = sv_read_once(sv_linear(run, sv_read_once(x), project, SV_IDENTITY, NULL));
   x = sv_attention(run, (SvColumns){x, 0}, (SvColumns){x, WIDTH}, (SvColumns){x, 2 * WIDTH},
                    &(SvAttention){HEADS, WIDTH, segments, segments});
-  SvWeights gate = weights(run, 3 * HIDDEN, WIDTH);
-  SvGruDirection direction = {sv_linear(run, x, &gate, SV_IDENTITY, NULL),
-                              weights(run, 3 * HIDDEN, HIDDEN).matrix};
-  x = sv_gru(run, (SvGruDirection[]){direction, direction}, segments);
-  const float *result = sv_tensor_read(run, x, error);
-  if (project.packed)
-    run->backend->free_packed(run->device, project.packed);
-  return result;
+  SvGruDirection direction = {sv_linear(run, x, gate, SV_IDENTITY, NULL),
+                              tensor(run, 3 * HIDDEN, HIDDEN, 0.4F)};
+  return sv_gru(run, (SvGruDirection[]){direction, direction}, segments);
+}
+
+static const float *compute(SvRun *run, gboolean pack, GError **error) {
+  g_autoptr(SvStore) store = sv_store_new(run->device, 0);
+  const float *matrix = values(run, PROJECTED * WIDTH, 0.25F);
+  SvWeights *project = sv_store_pack(store, PROJECTED, WIDTH, matrix, values(run, PROJECTED, 1));
+  SvWeights *gate =
+      sv_store_pack(store, 3 * HIDDEN, WIDTH, values(run, 3 * HIDDEN * WIDTH, 0.25F), NULL);
+  if (!sv_store_finish(store, error))
+    return NULL;
+  if (pack)
+    project->packed = run->backend->pack(run->device, matrix, PROJECTED, WIDTH);
+  return sv_tensor_read(run, forward(run, project, gate), error);
 }
 
 gboolean sv_self_check(SvDevice *device, SvDevice *cpu, GError **error) {

@@ -1,0 +1,150 @@
+/* What users are told when a GPU is missing, full or failing, and that repeated work is replayed.
+ * These run on the emulator, whose machine they change. */
+#include <gmodule.h>
+
+#include "nn/tensor/store.h"
+#include "tests/cuda/emulator/emulator.h"
+#include "tests/support/support.h"
+
+#define MODULE_VARIABLE "SVGRAPH_CUDA_MODULE"
+
+static SvEmulator *emulator;
+
+static void assert_refused(const char *name, const char *cause) {
+  g_autoptr(GError) error = NULL;
+  g_assert_null(sv_device_get(name, &error));
+  g_assert_error(error, SV_ERROR, SV_ERROR_DEVICE);
+  g_test_message("%s", error->message);
+  g_assert_nonnull(strstr(error->message, name));
+  g_assert_nonnull(strstr(error->message, cause));
+}
+
+static void test_says_what_is_missing(void) {
+  const SvEmulator working = *emulator;
+  const struct {
+    int *setting, value;
+    const char *cause;
+  } faults[] = {
+      {&emulator->driver_version, 0, "no NVIDIA driver"},
+      {&emulator->driver_version, 11040, "driver is for CUDA 11"},
+      {&emulator->gpus, 0, "no NVIDIA GPU"},
+      {&emulator->capability, 70, "too old (compute capability 7.0)"},
+      {&emulator->miscalculates, TRUE, "differ from the CPU's"},
+      {&emulator->broken, TRUE, "failed"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(faults); i++) {
+    *faults[i].setting = faults[i].value;
+    assert_refused("cuda", faults[i].cause);
+    g_assert_true(sv_device_get("auto", NULL) == sv_device_get("cpu", NULL));
+    *emulator = working;
+  }
+  assert_refused("cuda:2", "the last is cuda:1");
+  g_assert_nonnull(sv_device_get("cuda", NULL));
+  g_assert_true(sv_device_get("cuda", NULL) == sv_device_get("cuda:0", NULL));
+}
+
+static void test_names_a_module_that_does_not_load(void) {
+  g_autofree char *module = g_strdup(g_getenv(MODULE_VARIABLE));
+  g_autofree char *absent = sv_test_scratch_path("absent.so");
+  g_autofree char *damaged = sv_test_write_file("damaged.so", "no library", -1);
+  g_setenv(MODULE_VARIABLE, absent, TRUE);
+  assert_refused("cuda:7", "absent.so is missing");
+  g_setenv(MODULE_VARIABLE, damaged, TRUE);
+  assert_refused("cuda:7", "damaged.so does not load");
+  g_setenv(MODULE_VARIABLE, module, TRUE);
+}
+
+static void test_other_names_are_no_device(void) {
+  const char *const names[] = {"gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999"};
+  for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_autoptr(GError) error = NULL;
+    g_assert_null(sv_device_get(names[i], &error));
+    g_assert_error(error, SV_ERROR, SV_ERROR_INPUT);
+  }
+}
+
+static const float *count_ones(SvRun *run, int rows, GError **error) {
+  SvTensor *ones = sv_scale(run, sv_tensor_new(run, rows, 1024, NULL), 1, 1);
+  return sv_tensor_read(run, sv_total(run, sv_row_sums(run, ones)), error);
+}
+
+static void assert_full(SvRun *run, int rows) {
+  g_autoptr(GError) error = NULL;
+  g_assert_null(count_ones(run, rows, &error));
+  g_assert_error(error, SV_ERROR, SV_ERROR_DEVICE);
+  g_assert_nonnull(strstr(error->message, "cuda:0 has no room"));
+  sv_run_reset(run);
+}
+
+static void test_a_full_gpu_is_an_error_that_passes(void) {
+  SvDevice *device = sv_device_get("cuda", NULL);
+  gsize before = emulator->free_memory;
+  SvRun *run = sv_run_new(device, NULL);
+  const gsize taken_by_others = before - (1 << 20);
+  emulator->free_memory -= taken_by_others;
+  assert_full(run, 1);
+  emulator->free_memory += 52 << 20;
+  g_assert_nonnull(count_ones(run, 1, NULL));
+  assert_full(run, 2048);
+  const float *count = count_ones(run, 100, NULL);
+  g_assert_true(count && *count == 102400);
+
+  g_autoptr(GError) error = NULL;
+  SvStore *store = sv_store_new(device, 1);
+  sv_store_linear(store, 2048, 1024, TRUE, "layer");
+  g_assert_false(sv_store_finish(store, &error));
+  g_assert_error(error, SV_ERROR, SV_ERROR_DEVICE);
+  sv_store_free(store);
+  sv_run_free(run);
+  emulator->free_memory += taken_by_others - (52 << 20);
+  g_assert_cmpuint(emulator->free_memory, ==, before);
+}
+
+/* Returns how many launches the last pass took. */
+static int repeat_on_new_values(SvRun *run) {
+  g_autoptr(SvStore) store = sv_store_new(sv_device_get("cuda", NULL), 1);
+  const SvWeights *layer = sv_store_weights(store, sv_store_constant(store, 1, 2, (float[]){1, 10}),
+                                            sv_store_constant(store, 1, 1, (float[]){-5}));
+  int launches = 0;
+  for (int pass = 0; pass < 4; pass++) {
+    launches = emulator->launches;
+    sv_run_reset(run);
+    sv_run_replay(run);
+    SvTensor *x = sv_tensor_new(run, 2, 2, (float[]){0, (float)pass, 7, (float)pass});
+    for (int i = 0; i < 10; i++)
+      x = sv_scale(run, x, 1, 0);
+    x = sv_linear(run, sv_gather(run, x, (int[]){pass % 2}, 1), layer, SV_RELU, NULL);
+    g_assert_cmpfloat(*sv_tensor_read(run, x, NULL), ==, MAX(7 * (pass % 2) + 10 * pass - 5, 0));
+  }
+  return emulator->launches - launches;
+}
+
+static void test_repeated_work_is_one_graph(void) {
+  g_autoptr(SvRun) run = sv_run_new(sv_device_get("cuda", NULL), NULL);
+  int graphs = emulator->graph_launches;
+  g_assert_cmpint(repeat_on_new_values(run), ==, 2); /* a copy each way */
+  g_assert_cmpint(emulator->graph_launches - graphs, ==, 3);
+}
+
+static void test_works_without_graphs_and_epilogues(void) {
+  g_autoptr(SvRun) run = sv_run_new(sv_device_get("cuda", NULL), NULL);
+  emulator->lacks_capture = emulator->lacks_epilogues = TRUE;
+  g_assert_cmpint(repeat_on_new_values(run), >, 10);
+  emulator->lacks_capture = emulator->lacks_epilogues = FALSE;
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  GModule *module = g_module_open(g_getenv(MODULE_VARIABLE), G_MODULE_BIND_LOCAL);
+  g_assert_true(module && g_module_symbol(module, SV_EMULATOR, (void **)&emulator));
+  g_test_add_func("/cuda/says-what-is-missing", test_says_what_is_missing);
+  g_test_add_func("/cuda/names-a-module-that-does-not-load",
+                  test_names_a_module_that_does_not_load);
+  g_test_add_func("/cuda/other-names-are-no-device", test_other_names_are_no_device);
+  g_test_add_func("/cuda/a-full-gpu-is-an-error-that-passes",
+                  test_a_full_gpu_is_an_error_that_passes);
+  g_test_add_func("/cuda/repeated-work-is-one-graph", test_repeated_work_is_one_graph);
+  g_test_add_func("/cuda/works-without-graphs-and-epilogues",
+                  test_works_without_graphs_and_epilogues);
+  return g_test_run();
+}

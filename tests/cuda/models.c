@@ -1,0 +1,224 @@
+/* The encoders, the heads and training. */
+#include "nn/encoders/catalogue.h"
+#include "nn/encoders/clip/clip.h"
+#include "nn/encoders/vision/detector.h"
+#include "nn/encoders/vision/picture.h"
+#include "nn/train/loop.h"
+#include "tests/cuda/comparison.h"
+#include "tests/cuda/examples.h"
+
+#define EXACT 2e-4
+#define HALF 2e-2
+/* DETR and Whisper magnify rounding in a few values. In f32 they show that nothing else is wrong.
+ */
+#define MAGNIFIED 1e-1
+
+/* An encoder's second variant is in f32. Those of the large ones are only for thorough tests. */
+static const SvEncoderOptions *options_of(Side *side, int variant) {
+  if (variant == 1)
+    side->options.precision = SV_PRECISION_F32;
+  return &side->options;
+}
+
+/* Without its model, nothing of a comparison can be done. */
+static void require(gboolean done, GError *const *error) {
+  if (!done)
+    g_error("%s", (*error)->message);
+}
+
+static void text(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  const SvTextEncoder *encoder = sv_text_encoder_get(options_of(side, variant), &error);
+  require(encoder != NULL, &error);
+  int count = SIZE(3, 67), words = 9;
+  SvPhrase *phrases = example_phrases(side->run, count, words);
+  phrases[0].count = 1;
+  g_autofree float *vectors = sv_text_encode(encoder, side->run, phrases, count, &error);
+  require(vectors != NULL, &error);
+  side_report(side, sv_tensor_new(side->run, 2 + (count - 1) * (words + 1),
+                                  sv_text_encoder_width(encoder), vectors));
+}
+
+static void picture(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  const SvPictureEncoder *encoder = sv_picture_encoder_get(options_of(side, variant), &error);
+  SvImage image = example_image(side->run, SIZE(171, 301), 171);
+  SvPictureFeatures features = {0};
+  require(encoder && sv_picture_encode(encoder, side->run, &image, &features, &error), &error);
+  side_report(side, features.vector);
+  side_report(side, features.patches);
+}
+
+static void objects(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  const SvDetector *detector = sv_detector_get(options_of(side, variant), &error);
+  SvImage image = example_image(side->run, SIZE(321, 567), 321);
+  SvDetectorOutput output = {0};
+  require(detector && sv_detector_forward(detector, side->run, &image, &output, &error), &error);
+  side_report(side, output.states);
+  side_report(side, output.log_probabilities);
+  side_report(side, output.boxes);
+}
+
+/* Two sequences on one window. The later steps are replayed. */
+static void speech(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  SvRun *run = side->run;
+  const SvWhisper *whisper = sv_whisper_get(SV_SPEECH_MODEL, options_of(side, variant), &error);
+  require(whisper != NULL, &error);
+  SvTensor *encoded =
+      sv_whisper_encode(whisper, run, example_audio(run, SIZE(301, 2999)), g_test_thorough());
+  side_report(side, encoded);
+  SvDecoderState *states[2];
+  for (int i = 0; i < 2; i++) {
+    states[i] = sv_run_scratch_new(run, SvDecoderState, 1);
+    sv_decoder_state_init(states[i], &whisper->decoder, run, SV_WINDOW_TOKENS, SV_WINDOW_ROWS);
+    sv_decoder_state_start(states[i], &whisper->decoder, run,
+                           sv_rows(run, encoded, 0, encoded->rows - 99 * i));
+  }
+  for (int position = 0, steps = SIZE(4, 9); position < steps; position++) {
+    SvArenaMark mark = sv_run_mark(run);
+    SvAttentionWatcher watcher = {.layers = 1 << 3};
+    int first = position == 0 ? whisper->vocabulary.settings.start : 400 * position;
+    SvTensor *scores =
+        sv_whisper_step(whisper, run, states, (int[]){first, first + 1}, 2, position, &watcher);
+    require(sv_tensor_read(run, scores, &error) != NULL, &error);
+    if (position < steps - 1) {
+      sv_run_release(run, mark);
+    } else {
+      side_report(side, scores);
+      side_report(side, watcher.weights[3]);
+    }
+  }
+}
+
+#define IN_F32(encoder)                                                                            \
+  static void encoder##_exact(Side *side, int variant) {                                           \
+    encoder(side, 1);                                                                              \
+  }
+IN_F32(text)
+IN_F32(picture)
+IN_F32(objects)
+IN_F32(speech)
+
+static void clip(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *folder = g_test_build_filename(G_TEST_DIST, "text", "clip", NULL);
+  const SvClip *model = sv_clip_get(folder, options_of(side, variant), &error);
+  require(model != NULL, &error);
+  int width = sv_clip_width(model);
+  float *vectors = sv_run_scratch_new(side->run, float, 2 * width);
+  SvImage image = example_image(side->run, 67, 45);
+  require(sv_clip_encode_picture(model, side->run, &image, vectors, &error) &&
+              sv_clip_encode_text(model, side->run, "a cup of hot water", vectors + width, &error),
+          &error);
+  side_report(side, sv_tensor_new(side->run, 2, width, vectors));
+}
+
+static SvDori *moments_head(Side *side, int variant) {
+  if (!side->model) {
+    SvDoriConfig config;
+    sv_dori_config_preset(&config, variant ? "default" : "paper", NULL);
+    sv_dori_config_apply(&config,
+                         SIZE("word_width=9,activity_width=13,box_width=7,width=10",
+                              "word_width=300,activity_width=1024,box_width=255"),
+                         NULL);
+    config.narration_width = variant ? 11 : 0;
+    side->model = sv_dori_new(side->device, &config, 1, NULL);
+    side->free_model = (GDestroyNotify)sv_dori_free;
+    side->trained = ((SvDori *)side->model)->store;
+  }
+  return side->model;
+}
+
+static SvTensor *moments_loss(SvRun *run, const int *examples, int count, void *data) {
+  const SvDori *head = data;
+  SvDoriInput *inputs = sv_run_scratch_new(run, SvDoriInput, count);
+  SvDoriTarget *targets = sv_run_scratch_new(run, SvDoriTarget, count);
+  static const SvSpan span = {1.2, 3.7};
+  for (int i = 0; i < count; i++) {
+    inputs[i] = example_query(run, &head->config, 2 + examples[i], SIZE(5, 17) + examples[i], 3);
+    targets[i] = (SvDoriTarget){1, &span};
+  }
+  return sv_dori_loss(head, run, inputs, targets, count);
+}
+
+static void moments(Side *side, int variant) {
+  SvDori *head = moments_head(side, variant);
+  SvDoriInput input = example_query(side->run, &head->config, 3, SIZE(4, 23), 2);
+  SvDoriOutput output = sv_dori_forward(head, side->run, &input, 1);
+  side_report(side, output.log_start);
+  side_report(side, output.log_end);
+  side_report(side, moments_loss(side->run, (int[]){0, 1}, 2, head));
+}
+
+static void graph(Side *side, int variant) {
+  SvRun *run = side->run;
+  if (!side->model) {
+    SvGraphConfig config;
+    sv_graph_config_preset(&config, variant ? "default" : "paper", NULL);
+    sv_graph_config_apply(&config, "word-width=9 picture-width=7 sound-width=256 slices=16 slots=7",
+                          NULL);
+    sv_graph_config_apply(&config,
+                          SIZE("channels=12 media-channels=5 sound-filters=2 tagger-width=6",
+                               "channels=36 media-channels=33 sound-filters=2"),
+                          NULL);
+    config.lexicon = MIN(config.lexicon, 101);
+    side->model = sv_graph_head_new(side->device, &config, 1, NULL);
+    side->free_model = (GDestroyNotify)sv_graph_head_unref;
+    side->trained = ((SvGraphHead *)side->model)->store;
+  }
+  const SvGraphHead *head = side->model;
+  const SvGraphConfig *config = &head->network.config;
+  ExampleWindows views[2];
+  for (int i = 0; i < 2; i++)
+    views[i] = example_windows(run, config, 2, 3);
+  side_report(side, example_graph_loss(run, head, views));
+  SvGraphBatch batch = example_graph_batch(run, config, views);
+  SvGraphPass pass = sv_graph_forward(&head->network, run, &batch);
+  SvTagScores scores = sv_tagger_forward(&head->tagger, &head->network, run, &pass, 1,
+                                         (SvSegments){2, (int[]){0, 4, 11}});
+  for (int tag = 0; tag < SV_TAG_COUNT; tag++)
+    side_report(side, sv_apply(run, scores.of[tag], SV_EXP));
+}
+
+static SvTensor *squares_loss(SvRun *run, const int *examples, int count, void *layer) {
+  float *inputs = sv_run_scratch_new(run, float, 5 * count);
+  for (int i = 0; i < 5 * count; i++)
+    inputs[i] = (float)g_rand_double_range(sv_run_random(run), -1, 1);
+  SvTensor *y = sv_linear(run, sv_tensor_new(run, count, 5, inputs), layer, SV_TANH, NULL);
+  return sv_total(run, sv_mul(run, y, y));
+}
+
+/* Each optimiser, on shards that have threads and streams of their own. */
+static void training(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  const SvWeights *layer = side_weights(side, 7, 5, TRUE, FALSE);
+  SvRecipe recipe = {variant,        .rate = 0.05F, .weight_decay = 0.1F, .momentum = 0.9F,
+                     .clip_norm = 1, .epochs = 2,   .batch_size = 4,      .shards = 2};
+  SvTrainTask task = {side->trained, 9, squares_loss, .data = (void *)layer};
+  require(sv_train(&task, &recipe, &(SvTrainOptions){side->device, 2}, &error), &error);
+  for (int i = 0; i < sv_store_parameter_count(side->trained); i++)
+    side_report(side, sv_store_parameter(side->trained, i, NULL));
+}
+
+const Comparison model_comparisons[] = {
+    {"heads/moments", moments, 2, GRADIENTS, 5 * EXACT},
+    {"heads/graph", graph, 2, GRADIENTS, EXACT},
+    {"heads/training", training, 3, ONCE, EXACT},
+    {"encoders/clip", clip, 2, FORWARD, HALF},
+    {"encoders/text", text, 1, LARGE, HALF},
+    {"encoders/text-f32", text_exact, 1, LARGE, EXACT},
+    {"encoders/picture", picture, 1, LARGE, HALF},
+    {"encoders/objects", objects, 1, LARGE, MAGNIFIED},
+    {"encoders/speech", speech, 1, LARGE, MAGNIFIED},
+    {NULL},
+};
+
+/* Whisper's key caches are f16 in either precision. */
+const Comparison thorough_comparisons[] = {
+    {"encoders/picture-f32", picture_exact, 1, LARGE, EXACT},
+    {"encoders/objects-f32", objects_exact, 1, LARGE, 5 * EXACT},
+    {"encoders/speech-f32", speech_exact, 1, LARGE, HALF / 4},
+    {NULL},
+};
