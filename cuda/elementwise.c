@@ -3,7 +3,7 @@
 #include "cuda/operations.h"
 
 /* Smaller pieces leave less of the staging memory unused. */
-#define UPLOAD_PIECE (SV_CUDA_STAGING_SIZE / 8)
+#define UPLOAD_PIECE (SV_CUDA_STAGING_SIZE / 4)
 
 void sv_cuda_elementwise(SvCudaQueue *queue, SvCudaElementwise work) {
   gboolean reads_out = work.write == SV_ACCUMULATE;

@@ -1,11 +1,9 @@
 /* Both directions of a GRU, or of its gradient, in one launch. */
 #include "cuda/operations.h"
-#include "nn/tensor/half.h"
 
 static void mark_pending(SvCudaQueue *queue, SvMatrix values) {
-  SvFloatBits pending = {.bits = SV_CUDA_PENDING};
   sv_cuda_elementwise(queue, (SvCudaElementwise){sv_cuda_matrix(values), .kind = SV_CUDA_FILL,
-                                                 .factor = pending.value});
+                                                 .factor = SV_CUDA_PENDING});
 }
 
 static SvCudaGruDirection direction_of(const SvGruArgs *args) {
@@ -23,7 +21,7 @@ static void launch(SvCudaQueue *queue, void (*kernel)(SvCudaGru), SvCudaGru work
                 SV_CUDA_GRU_MAX_HIDDEN, work.hidden);
   work.offsets = sv_cuda_table(queue, args->segments.offsets, sizeof(int) * (work.segments + 1));
   gsize room = MAX(queue->device->resident_gru_blocks / 2, 1);
-  gsize slices = MIN(sv_cuda_pieces(work.hidden, SV_CUDA_GRU_WARPS), room);
+  gsize slices = CLAMP(sv_cuda_pieces(work.hidden, SV_CUDA_GRU_WARPS), 1, room);
   dim3 grid = {slices, MIN((gsize)work.segments, room / slices), 2};
   SvCudaCommand *command = SV_CUDA_LAUNCH(queue, kernel, grid, SV_CUDA_GRU_WARPS * SV_CUDA_WARP,
                                           SV_CUDA_WRITES_MORE, work);

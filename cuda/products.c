@@ -36,10 +36,9 @@ void *sv_cuda_pack(SvDevice *device, const float *matrix, int out, int in) {
   return packed.matrix.data ? g_memdup2(&packed, sizeof packed) : NULL;
 }
 
-void sv_cuda_free_packed(SvDevice *device, void *data) {
-  Packed *packed = data;
-  sv_cuda_release(device, packed->matrix.data);
-  sv_cuda_release(device, packed->half_bias);
+void sv_cuda_free_packed(SvDevice *device, void *packed) {
+  sv_cuda_release(device, ((Packed *)packed)->matrix.data);
+  sv_cuda_release(device, ((Packed *)packed)->half_bias);
   g_free(packed);
 }
 

@@ -7,6 +7,7 @@ enum {
   STAGING_ALIGNMENT = 16,
   BLOCKS_PER_MULTIPROCESSOR = 16,
   MAX_PLANS = 8192,
+  COPY_PIECE = 256 << 10,
 };
 
 gboolean sv_cuda_check(SvCudaQueue *queue, const char *fault) {
@@ -164,6 +165,26 @@ static gboolean wait_for_stream(SvCudaQueue *queue) {
          !queue->run->error;
 }
 
+typedef struct {
+  char *to;
+  const char *from;
+  gsize size;
+} HostCopy;
+
+static void copy_piece(int index, void *data) {
+  const HostCopy *copy = data;
+  gsize start = (gsize)index * COPY_PIECE;
+  memcpy(copy->to + start, copy->from + start, MIN(copy->size - start, COPY_PIECE));
+}
+
+/* One core copies more slowly than the bus carries. */
+static void copy_on_host(SvCudaQueue *queue, HostCopy copy) {
+  if (copy.size < 4UL * COPY_PIECE)
+    memcpy(copy.to, copy.from, copy.size);
+  else
+    sv_run_parallel(queue->run, (int)sv_cuda_pieces(copy.size, COPY_PIECE), copy_piece, &copy);
+}
+
 void *sv_cuda_stage(SvCudaQueue *queue, const void *data, gsize size) {
   if (queue->staged + size > SV_CUDA_STAGING_SIZE) {
     send(queue);
@@ -172,7 +193,7 @@ void *sv_cuda_stage(SvCudaQueue *queue, const void *data, gsize size) {
   if (queue->run->error)
     return NULL;
   gsize start = queue->staged;
-  memcpy(queue->staging + start, data, size);
+  copy_on_host(queue, (HostCopy){queue->staging + start, data, size});
   queue->staged += sv_cuda_pieces(size, STAGING_ALIGNMENT) * STAGING_ALIGNMENT;
   return queue->mirror + start;
 }
@@ -188,7 +209,7 @@ void sv_cuda_download(SvRun *run, void *to, const void *from, gsize size) {
                                         cudaMemcpyDeviceToHost, queue->stream));
     if (!wait_for_stream(queue))
       return;
-    memcpy((char *)to + done, queue->staging, piece);
+    copy_on_host(queue, (HostCopy){(char *)to + done, queue->staging, piece});
   }
 }
 

@@ -9,18 +9,17 @@
 constexpr int gru_threads = SV_CUDA_GRU_WARPS * SV_CUDA_WARP;
 
 SV_DEVICE void publish(float *place, float value) {
-  unsigned bits = __float_as_uint(value);
-  *reinterpret_cast<volatile unsigned *>(place) = bits == SV_CUDA_PENDING ? bits / 2 : bits;
+  *static_cast<volatile float *>(place) = value == SV_CUDA_PENDING ? value / 2 : value;
 }
 
 /* Copies values to shared memory as they are published. NULL gives zeros. */
 SV_DEVICE void receive(float *shared, const float *published, int count) {
   for (int i = threadIdx.x; i < count; i += gru_threads) {
-    unsigned bits = 0;
+    float value = 0;
     while (published &&
-           (bits = reinterpret_cast<const volatile unsigned *>(published)[i]) == SV_CUDA_PENDING)
+           (value = static_cast<const volatile float *>(published)[i]) == SV_CUDA_PENDING)
       __nanosleep(0);
-    shared[i] = __uint_as_float(bits);
+    shared[i] = value;
   }
   __syncthreads();
 }

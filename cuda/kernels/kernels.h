@@ -113,8 +113,8 @@ enum {
   SV_CUDA_GRU_MAX_HIDDEN = 1024,
 };
 
-/* The bits of a value that a GRU has yet to write. No arithmetic gives this NaN. */
-#define SV_CUDA_PENDING 0xffffffffU
+/* Stands for a value that a GRU has yet to write. A real one of this size is halved. */
+#define SV_CUDA_PENDING (-G_MAXFLOAT)
 
 typedef struct {
   float *states;

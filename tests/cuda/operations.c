@@ -61,7 +61,7 @@ static void layout(Side *side, int variant) {
 /* More than the pinned memory holds, moved onto itself, and picked by a table that does not fit. */
 static void transfers(Side *side, int variant) {
   SvRun *run = side->run;
-  int count = SIZE(4300003, 9000001), picks = 600001;
+  int count = SIZE(4300003, 9000001), picks = 1100001;
   float *values = sv_run_scratch_new(run, float, count);
   int *indices = sv_run_scratch_new(run, int, picks);
   for (int i = 0; i < count; i++)
@@ -70,7 +70,7 @@ static void transfers(Side *side, int variant) {
   SvTensor *x =
       sv_run_keep(run, mark, sv_rows(run, sv_tensor_new(run, count, 1, values), 3, count - 3));
   for (int i = 0; i < picks; i++)
-    indices[i] %= x->rows;
+    indices[i] = i % 7 ? indices[i] % x->rows : -1;
   side_report(side, x);
   side_report(side, sv_gather(run, x, indices, picks));
 }

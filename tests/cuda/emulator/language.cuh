@@ -20,14 +20,6 @@
 
 using std::min;
 
-static inline unsigned __float_as_uint(float value) {
-  return __builtin_bit_cast(unsigned, value);
-}
-
-static inline float __uint_as_float(unsigned bits) {
-  return __builtin_bit_cast(float, bits);
-}
-
 static inline void __syncthreads() {
   emulator_wait_for_block();
 }
