@@ -20,6 +20,7 @@ static GstSvgItem *take_out(GstSvgInbox *self, GList *node) {
     return NULL;
   GstSvgItem *item = node->data;
   self->load[item->kind] -= load_of(item);
+  item->behind = self->load[GST_SVG_AUDIO] >= AUDIO_SECOND;
   g_queue_delete_link(&self->items, node);
   return item;
 }

@@ -68,6 +68,7 @@ typedef struct {
   gpointer data;
   gsize size;
   int width, height;
+  gboolean behind; /* a second of audio was waiting after it */
 
   /* END */
   char *title;         /* of the input; may be NULL */

@@ -200,6 +200,7 @@ static gboolean hear(void *data, const GstSvgItem *item, GError **error) {
   if (!self->speech && !(self->speech = sv_speech_new(&self->settings->encoders, error)))
     return FALSE;
   extend(self, &self->heard, &rest);
+  sv_speech_set_behind(self->speech, item->behind);
   if (!sv_speech_add(self->speech, self->run, rest.data, rest.size / sizeof(float), rest.time,
                      error))
     return FALSE;

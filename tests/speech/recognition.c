@@ -12,6 +12,7 @@ typedef struct {
   SvEncoderOptions options;
   guint chunk; /* samples in a call */
   int threads;
+  gboolean behind;
 
   GArray *words;     /* SvWord, with text in `text` */
   GArray *delivered; /* for each word, the second of the audio at which it came out */
@@ -52,6 +53,7 @@ static void hear(Hearing *hearing, const GArray *audio) {
       sv_run_new(sv_device_get("cpu", NULL), &(SvRunOptions){.threads = hearing->threads});
   g_autoptr(SvSpeech) speech = sv_speech_new(&hearing->options, &error);
   g_assert_no_error(error);
+  sv_speech_set_behind(speech, hearing->behind);
 
   guint chunk = hearing->chunk ? hearing->chunk : SV_SAMPLE_RATE / 10;
   for (guint done = 0; done < audio->len + chunk; done += chunk) {
@@ -223,6 +225,10 @@ static void test_live_speech_without_a_pause(void) {
   for (int i = 0; i < 3; i++)
     g_assert_cmpfloat(g_array_index(hearing.delivered, double, (i + 1) * SAID_WORDS - 1), <,
                       (i + 1) * length + 2.5);
+
+  g_auto(Hearing) hurried = {.options.live = TRUE, .behind = TRUE};
+  hear(&hurried, audio);
+  assert_heard(&hurried, "^(" SAID "){3}$");
 }
 
 int main(int argc, char **argv) {

@@ -21,6 +21,8 @@
 #define LIVE_WORDLESS 600
 #define LIVE_SILENCE 120
 #define LIVE_LONGEST 2000
+/* While it is catching up, it is heard only when this much is new. */
+#define LIVE_CATCH_UP 1200
 
 struct SvSpeech {
   SvEncoderOptions options; /* owns `device` and `speech_model` */
@@ -38,6 +40,7 @@ struct SvSpeech {
   /* Live input keeps the frames before this index only as a lead-in to the others. */
   gint64 settled_until;
   GString *last_word;
+  gboolean behind;
 };
 
 static const char *model_name(const SvEncoderOptions *options) {
@@ -184,6 +187,13 @@ static void leave_out_silence(SvSpeech *speech) {
     g_array_remove_index(speech->frames, place);
 }
 
+static gboolean is_due(const SvSpeech *speech, gint64 now) {
+  if (!speech->options.live)
+    return waiting(speech) >= SV_BATCH_WINDOWS * SV_WINDOW_FRAMES;
+  return now % LIVE_STEP == 0 && has_new_sound(speech) &&
+         (!speech->behind || waiting(speech) - lead_in(speech) >= LIVE_CATCH_UP);
+}
+
 static gboolean add_frame(gint64 index, const float *power, gpointer data, GError **error) {
   SvSpeech *speech = data;
   if (!notice_silence(speech, index, error))
@@ -194,9 +204,7 @@ static gboolean add_frame(gint64 index, const float *power, gpointer data, GErro
     speech->last_active = index;
   else
     leave_out_silence(speech);
-  gboolean due = speech->options.live ? has_new_sound(speech) && index % LIVE_STEP == 0
-                                      : waiting(speech) >= SV_BATCH_WINDOWS * SV_WINDOW_FRAMES;
-  return !due || recognise(speech, FALSE, error);
+  return !is_due(speech, index) || recognise(speech, FALSE, error);
 }
 
 static void forget_sound(SvSpeech *speech) {
@@ -253,6 +261,10 @@ gboolean sv_speech_add(SvSpeech *speech, SvRun *run, const float *samples, gsize
   speech->run = run;
   return sv_mel_add(speech->mel, samples, count, time, error) &&
          notice_silence(speech, sv_mel_next_frame(speech->mel), error);
+}
+
+void sv_speech_set_behind(SvSpeech *speech, gboolean behind) {
+  speech->behind = behind;
 }
 
 gboolean sv_speech_finish(SvSpeech *speech, SvRun *run, GError **error) {

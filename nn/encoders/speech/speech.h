@@ -21,6 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvSpeech, sv_speech_free)
 gboolean sv_speech_add(SvSpeech *speech, SvRun *run, const float *samples, gsize count, SvTime time,
                        GError **error);
 
+/* Says whether more live audio is waiting already. If so, what comes is heard far fewer times,
+ * which may change its words but loses none. */
+void sv_speech_set_behind(SvSpeech *speech, gboolean behind);
+
 /* Recognises all that is left. The next samples may then have any time, as after a seek. */
 gboolean sv_speech_finish(SvSpeech *speech, SvRun *run, GError **error);
 
