@@ -72,8 +72,8 @@ static const struct {
      {"no-cache", 0, 0, G_OPTION_ARG_NONE, &given.no_cache, "Neither read nor write the cache",
       NULL}},
     {SV_OPTIONS_COMPUTE,
-     {"device", 0, 0, G_OPTION_ARG_STRING, &given.encoder.device, "Where to compute (auto)",
-      "NAME"}},
+     {"device", 0, 0, G_OPTION_ARG_STRING, &given.encoder.device,
+      "Where to compute: auto, cpu, cuda or cuda:N (auto)", "NAME"}},
     {SV_OPTIONS_COMPUTE,
      {"threads", 0, 0, G_OPTION_ARG_INT, &given.threads, "Threads that compute (one a core)", "N"}},
 };

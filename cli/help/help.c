@@ -23,6 +23,7 @@ static const struct {
     {"XDG_CACHE_HOME", "What has been encoded is kept in svgraph/ below it (~/.cache)."},
     {"XDG_DATA_HOME", "Models are kept in svgraph/ below it (~/.local/share)."},
     {"SVGRAPH_MODELS", "A folder for the models instead."},
+    {"SVGRAPH_CUDA_MODULE", "A CUDA module to load instead of the installed one."},
     {"HF_ENDPOINT", "A mirror to fetch models from."},
 };
 

@@ -24,7 +24,8 @@ MAY_INCLUDE = {
 
 
 def sources(*folders):
-    return [p for folder in folders for p in (ROOT / folder).rglob("*") if p.suffix in (".c", ".h", ".cpp")]
+    suffixes = (".c", ".h", ".cpp", ".cu", ".cuh")
+    return [p for folder in folders for p in (ROOT / folder).rglob("*") if p.suffix in suffixes]
 
 
 def includes(path):
@@ -39,18 +40,24 @@ class Layers(unittest.TestCase):
             used = {name.split("/")[1] for name in includes(path) if name.startswith("nn/")}
             self.assertEqual(used - MAY_INCLUDE[part] - {part}, set(), path)
 
+    def test_the_cuda_module_only_fills_the_operation_table(self):
+        used = {name.split("/")[1] for p in sources("cuda") for name in includes(p) if name.startswith("nn/")}
+        self.assertIn("tensor", used)
+        self.assertLessEqual(used, CORE)
+
     def test_the_library_the_plugin_and_the_command_stay_apart(self):
         for folder, others in (
-            ("nn", ("gst/", "gst-plugin/", "cli/")),
-            ("gst-plugin", "cli/"),
-            ("cli", "gst-plugin/"),
+            ("nn", ("gst/", "gst-plugin/", "cli/", "cuda", "tests/")),
+            ("cuda", ("gst/", "gst-plugin/", "cli/", "tests/")),
+            ("gst-plugin", ("cli/", "cuda", "tests/")),
+            ("cli", ("gst-plugin/", "cuda", "tests/")),
         ):
             for path in sources(folder):
                 self.assertEqual([name for name in includes(path) if name.startswith(others)], [], path)
 
     def test_code_in_another_process_neither_exits_nor_prints(self):
         forbidden = re.compile(r"\b(exit|abort|printf|puts|g_print|g_printerr|g_error|g_assert\w*) ?\(")
-        for path in sources("nn", "gst-plugin"):
+        for path in sources("nn", "cuda", "gst-plugin"):
             self.assertEqual(forbidden.findall(path.read_text()), [], path)
 
 

@@ -11,7 +11,8 @@
 /* MiniLM was trained on sequences up to this long. A longer phrase is encoded in parts. */
 #define MAX_SEQUENCE 256
 /* Enough rows to keep the products busy, and few enough to stay in the CPU's cache. */
-#define BATCH_ROWS 512
+#define CPU_BATCH_ROWS 512
+#define BATCH_ROWS 8192
 /* How many phrases' vectors are held as floats on their way into records. */
 #define PHRASES_AT_ONCE 256
 
@@ -138,7 +139,7 @@ static void add_token(Batch *batch, int id, Target target) {
 }
 
 static void open_sequence(Batch *batch, float *phrase) {
-  if (batch->rows >= BATCH_ROWS)
+  if (batch->rows >= (sv_run_on_gpu(batch->run) ? BATCH_ROWS : CPU_BATCH_ROWS))
     flush(batch);
   add_token(batch, batch->encoder->opening, (Target){phrase});
 }
