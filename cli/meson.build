@@ -4,7 +4,7 @@ cli_sources = files(
   'common/console.c', 'common/download.c', 'common/draft.c', 'common/options.c',
   'formats/dot.c', 'formats/drawing.c', 'formats/graphml.c', 'formats/prose.c', 'formats/selection.c',
   'help/help.c',
-  'inputs/graphing.c', 'inputs/inputs.c', 'inputs/kind.c', 'inputs/live_devices.c', 'inputs/loading.c',
+  'inputs/failures.c', 'inputs/graphing.c', 'inputs/inputs.c', 'inputs/kind.c', 'inputs/live_devices.c', 'inputs/loading.c',
   'inputs/pipeline.c',
   'library/indexing.c', 'library/library.c', 'library/member.c', 'library/origin.c', 'library/outputs.c',
   'library/shelf.c',

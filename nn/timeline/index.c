@@ -104,8 +104,11 @@ gboolean sv_check_regular_file(const char *path, GError **error) {
 }
 
 GBytes *sv_index_map(const char *path, GError **error) {
-  g_autoptr(GMappedFile) file =
-      sv_check_regular_file(path, error) ? g_mapped_file_new(path, FALSE, error) : NULL;
+  if (!sv_check_regular_file(path, error))
+    return NULL;
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  if (!file)
+    sv_fail(error, SV_ERROR_INPUT, "%s: %s; check that it can be read", path, g_strerror(errno));
   return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 

@@ -54,22 +54,36 @@ static gboolean belongs_to(const char *subtitles_path, const char *video_path) {
                       g_regex_new("^(?!mkv|avi|mov|wmv|flv|mpg|ogg|ogv|wav)"
                                   "(?:(?:[a-z]{2,3}(?:[-_][a-z0-9]{2,12})*|forced|default|auto|"
                                   "english|french|german|spanish|italian|portuguese|dutch|russian|"
-                                  "japanese|korean|chinese)(?:\\.|$))+$",
+                                  "japanese|korean|chinese|transcript|captions|subs|subtitles)"
+                                  "(?:\\.|$))+$",
                                   G_REGEX_RAW, 0, NULL));
   return g_regex_match(pattern, labels, 0, NULL);
 }
 
-/* Lower is better; negative for a file that is never chosen. */
-static int rank(const char *path, const char *video_path) {
+typedef enum {
+  PLAIN_ENGLISH,
+  OTHER_ENGLISH, /* as in a.en.sdh.srt, and in yt-dlp's a.en-orig.vtt, which a machine heard */
+  UNLABELLED,
+  OTHER_LANGUAGE, /* a.de-en.vtt is German, made from English */
+  NEVER,
+} Rank;
+
+static Rank rank(const char *path, const char *video_path) {
   g_autofree char *labels = labels_of(path, video_path);
-  g_auto(GStrv) parts = g_strsplit_set(labels, ".-_", -1);
-  const char *const *words = (const char *const *)parts;
-  if (g_strv_contains(words, "forced"))
-    return -1;
-  if (g_strv_contains(words, "en") || g_strv_contains(words, "eng") ||
-      g_strv_contains(words, "english"))
-    return 0;
-  return *labels ? 2 : 1;
+  if (!*labels)
+    return UNLABELLED;
+  if (strstr(labels, "forced"))
+    return NEVER;
+  static const char *const english[] = {"en", "eng", "english", NULL};
+  if (g_strv_contains(english, labels))
+    return PLAIN_ENGLISH;
+  g_auto(GStrv) parts = g_strsplit(labels, ".", -1);
+  for (char **part = parts; *part; part++) {
+    (*part)[strcspn(*part, "-_")] = '\0';
+    if (g_strv_contains(english, *part))
+      return OTHER_ENGLISH;
+  }
+  return OTHER_LANGUAGE;
 }
 
 /* -1 if the bytes cannot be read. */
@@ -151,11 +165,10 @@ GPtrArray *sv_subtitles_of(const char *video_path) {
 char *sv_subtitles_beside(const char *video_path) {
   g_autoptr(GPtrArray) paths = sv_subtitles_of(video_path);
   const char *best = NULL;
-  int best_rank = G_MAXINT;
+  Rank best_rank = NEVER;
   for (guint i = 0; i < paths->len; i++) {
-    int this_rank = rank(paths->pdata[i], video_path);
-    if (this_rank >= 0 && this_rank < best_rank &&
-        g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR) &&
+    Rank this_rank = rank(paths->pdata[i], video_path);
+    if (this_rank < best_rank && g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR) &&
         !sv_subtitles_are_wordless(paths->pdata[i])) {
       best = paths->pdata[i];
       best_rank = this_rank;

@@ -6,6 +6,12 @@
 #define FFMPEG "ffmpeg -nostdin -v error -y "
 #define TRANSCRIBE "svgraph transcribe --translate "
 
+#ifdef __SANITIZE_ADDRESS__
+#define MEMORY_CAP "" /* it reserves terabytes */
+#else
+#define MEMORY_CAP "ulimit -v 2000000; "
+#endif
+
 static void make_sources(void) {
   sv_assert_prints("",
                    "printf '1\\n00:00:01,000 --> 00:00:02,000\\nChop the onion.\\n\\n"
@@ -151,9 +157,29 @@ static void test_nothing_to_read(void) {
       sv_test_bash(FFMPEG "-i film.mp4 a.w64; timeout 100 svgraph graph --tracks sound a.w64");
   g_assert_cmpint(wave64.status, ==, 2);
   sv_assert_contains(wave64.err, "convert the file");
-  g_auto(SvTestOutcome) index = sv_test_bash(
-      "cp \"$ROOT/tests/timeline/version-1.svx\" index.mp4; timeout 100 svgraph graph index.mp4");
-  g_assert_cmpint(index.status, ==, 2);
+  g_auto(SvTestOutcome) others = sv_test_bash(
+      "cp \"$ROOT/tests/timeline/version-1.svx\" index.mp4; printf '<!DOCTYPE HTML>\\n<html>%200s' "
+      ">page.mp4; timeout 100 svgraph graph index.mp4 page.mp4");
+  g_assert_cmpint(others.status, ==, 2);
+  sv_assert_contains(others.err, "index.mp4: not a video");
+  sv_assert_contains(others.err, "page.mp4: not a video");
+}
+
+static void test_limits(void) {
+  static const char *const cases[][2] = {
+      {"truncate -s 33M long.srt; svgraph graph long.srt", "limit of 32 MB"},
+      {"(head -2 full.srt; yes word | head -20000) >cue.srt; svgraph graph cue.srt", "64 KB"},
+      {"sed s/^00:/1001:/ few.srt >late.srt; svgraph graph late.srt", "1000 hours"},
+      {"truncate -s 17M queries; svgraph find -f queries full.srt", "limit of 16 MB"},
+      {"svgraph find \"$(seq 65)\" full.srt", "64 words"},
+      {"printf '\\211SVX\\1\\0\\0\\0\\0\\0\\0\\100....' >big.svx; svgraph graph big.svx", "16 MB"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *script = g_strconcat(MEMORY_CAP, cases[i][0], NULL);
+    g_auto(SvTestOutcome) outcome = sv_test_bash(script);
+    sv_assert_contains(outcome.err, cases[i][1]);
+    g_assert_cmpint(outcome.status, ==, 2);
+  }
 }
 
 static void test_any_name(void) {
@@ -184,5 +210,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/files/a-pipe-is-an-input", test_pipes);
   g_test_add_func("/files/what-cannot-be-decoded-does-not-hang", test_nothing_to_read);
   g_test_add_func("/files/a-name-may-hold-anything", test_any_name);
+  g_test_add_func("/files/what-is-past-a-limit-is-refused-in-little-memory", test_limits);
   return g_test_run();
 }

@@ -267,6 +267,10 @@ static void the_best_subtitles_beside_a_video_are_chosen(void) {
   assert_chosen("a [1].mp4", "a [1].de.ass", words, "a [1].de.ass");
   assert_chosen("a [1].mp4", "a [1].SRT", words, "a [1].SRT");
   assert_chosen("a [1].mp4", "a [1].en-US.vtt", words, "a [1].en-US.vtt");
+  assert_chosen("c.webm", "c.de-en.vtt", words, "c.de-en.vtt");
+  assert_chosen("c.webm", "c.en-orig.vtt", words, "c.en-orig.vtt");
+  assert_chosen("c.webm", "c.en.vtt", words, "c.en.vtt");
+  assert_chosen("meeting.mp4", "meeting.transcript.vtt", words, "meeting.transcript.vtt");
   assert_chosen("b.mkv", "b.mkv.srt", words, "b.mkv.srt");
   assert_chosen("b.mp4", "b.mkv", "another video", NULL);
 }
