@@ -58,8 +58,9 @@ static gboolean start(SvRun *run, int task, void *data, GError **error) {
   if (task == LOAD_FINDER)
     return sv_search_context_load(&library->context, error);
   if (task == COMPILE_KERNELS) {
-    SvTensor *zero = sv_tensor_new(run, 1, 1, NULL);
-    sv_matmul(run, zero, zero, 1, SV_PLAIN);
+    /* oneDNN does that at the first product of matrices; one of vectors would not do. */
+    SvTensor *zeros = sv_tensor_new(run, 2, 2, NULL);
+    sv_matmul(run, zeros, zeros, 1, SV_PLAIN);
   } else {
     open_known(task - OPEN_MEMBERS, library);
   }
