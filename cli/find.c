@@ -223,7 +223,9 @@ static SvExit run(const SvOptions *options) {
   g_autoptr(GPtrArray) inputs = sv_inputs_expand(options->arguments + !flags.query_file, &failed);
   if (inputs->len == 0)
     return SV_EXIT_ERROR;
-  g_autoptr(SvLibrary) library = sv_library_new(inputs, options, &error);
+  /* It lasts until the process ends, since freeing it would add a twentieth to a search. */
+  static SvLibrary *volatile library;
+  library = sv_library_new(inputs, options, &error);
   if (!library)
     return sv_report_error(error);
   failed |= !sv_library_update(library, !flags.indexed);
