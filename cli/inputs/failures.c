@@ -88,6 +88,9 @@ GError *sv_pipeline_explain(GstMessage *message, const char *input, SvTracks tra
     return g_error_new(SV_ERROR, SV_ERROR_INPUT,
                        "%s: no decoder takes one of its streams; install %s", input,
                        package_for(""));
+  if (flow == GST_FLOW_NOT_LINKED)
+    return g_error_new(SV_ERROR, SV_ERROR_INPUT,
+                       "%s: GStreamer cannot follow its streams; convert the file to MP4", input);
   /* souphttpsrc says no more than this of a server that does not answer. */
   if (flow == GST_FLOW_ERROR && is_network_source(GST_MESSAGE_SRC(message)))
     return g_error_new(SV_ERROR, SV_ERROR_INPUT,

@@ -5,6 +5,7 @@
 #include <gst/pbutils/pbutils.h>
 #include <malloc.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/common/console.h"
@@ -13,8 +14,9 @@
 #define PLUGIN_FILE "libgstsvgraph.so"
 #define NO_OPINION (-1) /* as an answer to "select-stream" */
 #define RECORD_MESSAGE "record"
-/* After a demuxer's error, what it had read is worth this wait without any progress. */
-#define PATIENCE_AFTER_ERROR (60 * GST_SECOND)
+/* A pipeline that sends no message for so long, and has stopped working, will not go on. */
+#define PATIENCE (30 * GST_SECOND)
+#define IDLE_CLOCKS (CLOCKS_PER_SEC / 10) /* what it uses of a core in that time all the same */
 
 /* Below the folder of the project's library, which GStreamer may not search. */
 static char *installed_plugin_path(void) {
@@ -24,6 +26,12 @@ static char *installed_plugin_path(void) {
   return g_build_filename(folder, "gstreamer-1.0", PLUGIN_FILE, NULL);
 }
 
+static void rule_out(const char *element) {
+  g_autoptr(GstElementFactory) factory = gst_element_factory_find(element);
+  if (factory)
+    gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(factory), GST_RANK_NONE);
+}
+
 static GError *start_gstreamer(void) {
   /* With a heap for each decoder thread, glibc keeps some 200 MB of freed frames. */
   mallopt(M_ARENA_MAX, 1);
@@ -31,10 +39,9 @@ static GError *start_gstreamer(void) {
   if (!gst_init_check(NULL, NULL, &error))
     return error;
   gst_pb_utils_init();
-  /* It cannot start inside decodebin3, which then waits for ever. */
-  g_autoptr(GstElementFactory) sndfile = gst_element_factory_find("sfdec");
-  if (sndfile)
-    gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(sndfile), GST_RANK_NONE);
+  /* Inside decodebin3, the first never starts and the second never ends. */
+  rule_out("sfdec");
+  rule_out("avdemux_gif");
   g_autofree char *built = sv_shipped_path("gst-plugin/" PLUGIN_FILE);
   g_autofree char *installed = installed_plugin_path();
   const char *path = g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed;
@@ -264,19 +271,49 @@ gulong sv_pipeline_wake_on_cancel(GstBus *bus, GCancellable *cancellable) {
   return cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(wake), bus, NULL) : 0;
 }
 
+/* A pipe or a server may take its time. NULL if the pipeline is stuck. */
+static GstMessage *next_message(const Run *run, GstBus *bus) {
+  for (;;) {
+    clock_t before = clock();
+    GstMessage *message = gst_bus_timed_pop(bus, PATIENCE);
+    if (message)
+      return message;
+    g_autofree char *path = sv_input_path(run->input);
+    gboolean may_wait = !run->failure && (!path || sv_input_is_pipe(path));
+    if (!may_wait && clock() - before < IDLE_CLOCKS)
+      return NULL;
+  }
+}
+
+/* svgencode reads one stream of a kind, and a chained Ogg file has one after another. */
+static void check_streams(Run *run) {
+  g_autoptr(GstPad) audio = gst_element_get_static_pad(run->encoder, "audio_1");
+  g_autoptr(GstPad) video = gst_element_get_static_pad(run->encoder, "video_1");
+  if (!audio && !video)
+    return;
+  g_clear_error(&run->failure);
+  sv_fail(&run->failure, SV_ERROR_DAMAGED,
+          "%s: only the first of its joined recordings can be read; convert the file to MP4",
+          run->input);
+  run->ended = TRUE;
+}
+
 static void play(Run *run, GstElement *pipeline) {
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
   gulong handler = sv_pipeline_wake_on_cancel(bus, run->job->cancellable);
   gboolean refused = gst_element_set_state(pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE;
   while (!run->ended) {
-    GstClockTime patience = refused ? 0 : run->failure ? PATIENCE_AFTER_ERROR : GST_CLOCK_TIME_NONE;
-    g_autoptr(GstMessage) message = gst_bus_timed_pop(bus, patience);
+    g_autoptr(GstMessage) message = refused ? gst_bus_pop(bus) : next_message(run, bus);
     if (!message)
       break;
-    on_message(run, message);
+    check_streams(run);
+    if (!run->ended)
+      on_message(run, message);
   }
-  if (refused && !run->failure)
-    sv_fail(&run->failure, SV_ERROR_INPUT, "%s: cannot be opened; check its address", run->input);
+  if (!run->ended && !run->failure)
+    sv_fail(&run->failure, SV_ERROR_INPUT, "%s: %s", run->input,
+            refused ? "cannot be opened; check its address"
+                    : "GStreamer has stopped decoding it; convert the file to MP4");
   g_cancellable_disconnect(run->job->cancellable, handler);
   gst_element_set_state(pipeline, GST_STATE_NULL);
 }

@@ -187,12 +187,21 @@ static guint64 id3_size(const guint8 *header) {
   return 10 + size;
 }
 
+/* Some downloaders give a file its full size first. Compressed data never has such a run. */
+static gboolean ends_in_zeros(FILE *file, guint64 end) {
+  g_autofree guint8 *tail = g_malloc(TAIL_SIZE);
+  return end > TAIL_SIZE && sv_read_at(file, end - TAIL_SIZE, tail, TAIL_SIZE) && tail[0] == 0 &&
+         memcmp(tail, tail + 1, TAIL_SIZE - 1) == 0;
+}
+
 SvFileState sv_container_check(const char *path) {
   g_autoptr(FILE) file = sv_open_media(path);
   guint8 start[START_SIZE];
   if (!file || !sv_read_at(file, 0, start, sizeof start))
     return SV_FILE_UNKNOWN;
   guint64 end = (guint64)lseek(fileno(file), 0, SEEK_END);
+  if ((sv_starts_as_mp4(start) || sv_starts_as_matroska(start)) && ends_in_zeros(file, end))
+    return SV_FILE_CUT;
   if (sv_starts_as_mp4(start))
     return check_blocks(file, end, read_box);
   if (sv_starts_as_matroska(start))

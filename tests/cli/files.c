@@ -122,6 +122,12 @@ static void test_cut_is_noticed(void) {
   }
 }
 
+static void test_unfinished_download(void) {
+  sv_assert_prints("", FFMPEG "-i film.mp4 -c copy reserved.mkv; truncate -s 9000 reserved.mkv;"
+                              "truncate -s 2M reserved.mkv");
+  g_assert_cmpint(state_of("reserved.mkv"), ==, SV_FILE_CUT);
+}
+
 static void test_cut_sound_is_not_cached(const void *suffix) {
   g_autofree char *script = g_strdup_printf(
       "name=part.%s;" FFMPEG "-i film.mp4 -vn whole-$name; "
@@ -206,6 +212,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/files/a-cut-file-is-not-cached/mp3", "mp3", test_cut_sound_is_not_cached);
   g_test_add_data_func("/files/a-cut-file-is-not-cached/flac", "flac",
                        test_cut_sound_is_not_cached);
+  g_test_add_func("/files/an-unfinished-download-is-cut-short", test_unfinished_download);
   g_test_add_func("/files/a-file-needs-no-suffix", test_told_by_contents);
   g_test_add_func("/files/a-pipe-is-an-input", test_pipes);
   g_test_add_func("/files/what-cannot-be-decoded-does-not-hang", test_nothing_to_read);
