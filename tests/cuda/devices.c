@@ -2,7 +2,7 @@
  * These run on the emulator, whose machine they change. */
 #include <gmodule.h>
 
-#include "nn/tensor/store.h"
+#include "nn/layers/transformer.h"
 #include "tests/cuda/emulator/emulator.h"
 #include "tests/support/support.h"
 
@@ -133,6 +133,55 @@ static void test_works_without_graphs_and_epilogues(void) {
   emulator->lacks_capture = emulator->lacks_epilogues = FALSE;
 }
 
+enum {
+  WIDTH = 64,
+  LAYERS = 2
+};
+
+static void add_layer(SvSafetensorsWriter *writer, int block, const char *layer, int rows) {
+  g_autofree float *values = sv_test_random_values(WIDTH * WIDTH, block);
+  g_autofree char *weight = g_strdup_printf("blocks.%d.%s.weight", block, layer);
+  g_autofree char *bias = g_strdup_printf("blocks.%d.%s.bias", block, layer);
+  sv_safetensors_writer_add(writer, weight, rows, WIDTH, values, SV_STORED_F32);
+  sv_safetensors_writer_add(writer, bias, 1, WIDTH, values, SV_STORED_F32);
+}
+
+static SvStore *open_blocks(SvDevice *device, const SvBlockNames *names) {
+  const char *const layers[] = {names->self.norm, names->norm,       names->self.query,
+                                names->self.key,  names->self.value, names->self.output,
+                                names->expand,    names->contract};
+  g_autoptr(SvSafetensorsWriter) writer = sv_safetensors_writer_new();
+  for (int block = 0; block < LAYERS; block++)
+    for (gsize i = 0; i < G_N_ELEMENTS(layers); i++)
+      add_layer(writer, block, layers[i], i < 2 ? 1 : WIDTH);
+  g_autofree char *path = sv_test_scratch_path("blocks.safetensors");
+  g_assert_true(sv_safetensors_writer_save(writer, path, NULL));
+  return sv_store_open(device, path, SV_STORE_INT8, NULL);
+}
+
+/* Two norms, four products and attention, with no conversion or copy between them. */
+static void test_a_block_is_seven_launches(void) {
+  SvDevice *device = sv_device_get("cuda", NULL);
+  g_autoptr(SvStore) store = open_blocks(device, &sv_encoder_block_names);
+  g_autoptr(SvRun) run = sv_run_new(device, NULL);
+  SvTransformerShape shape = {
+      "blocks", &sv_encoder_block_names, NULL, LAYERS, WIDTH, 2, WIDTH, SV_GELU,
+      1e-5F,    .pre_norm = TRUE};
+  SvTransformer transformer;
+  g_assert_true(sv_transformer_load(&transformer, store, &shape, NULL) &&
+                sv_store_finish(store, NULL));
+  int launches[LAYERS];
+  for (int i = 0; i < LAYERS; i++) {
+    int before = emulator->launches;
+    transformer.shape.layers = i + 1;
+    SvSequences input = {sv_tensor_new(run, 5, WIDTH, NULL), NULL, sv_segments_even(run, 1, 5)};
+    g_assert_nonnull(
+        sv_tensor_read(run, sv_transformer_forward(&transformer, run, &input, NULL), NULL));
+    launches[i] = emulator->launches - before;
+  }
+  g_assert_cmpint(launches[1] - launches[0], ==, 7);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   GModule *module = g_module_open(g_getenv(MODULE_VARIABLE), G_MODULE_BIND_LOCAL);
@@ -146,5 +195,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/cuda/repeated-work-is-one-graph", test_repeated_work_is_one_graph);
   g_test_add_func("/cuda/works-without-graphs-and-epilogues",
                   test_works_without_graphs_and_epilogues);
+  g_test_add_func("/cuda/a-block-is-seven-launches", test_a_block_is_seven_launches);
   return g_test_run();
 }

@@ -1,0 +1,289 @@
+/* Times one case for bench/gpu.py, from input on the host to results on the host.
+ *
+ * usage: gpu DEVICE CASE BATCH SECONDS
+ * Prints the median in milliseconds. Encoders are in f16 on a GPU, and in f32 on the CPU. */
+#include "nn/encoders/catalogue.h"
+#include "nn/encoders/vision/detector.h"
+#include "nn/encoders/vision/picture.h"
+#include "nn/train/moments/trainer.h"
+#include "tests/cuda/examples.h"
+
+enum {
+  SENTENCE_WORDS = 14,
+  DECODED_TOKENS = 32,
+  QUERY_WORDS = 7,
+  STEPS = 86,
+  BOXES_IN_STEP = 15,
+  WORDS_IN_SLICE = 5,
+  EXAMPLES_IN_SHARD = 8, /* as the trainers have them */
+  WINDOWS_IN_SHARD = 16,
+  LEAST_REPEATS = 4,
+};
+
+typedef struct {
+  SvDevice *device;
+  SvEncoderOptions options;
+  SvRun *run, *inputs;
+  int batch;
+  gint64 duration;
+  GArray *times; /* when timing began, and when each repeat ended */
+  GCancellable *enough;
+
+  gconstpointer model;
+  SvImage image;
+  SvAudioWindow audio;
+  const SvPhrase *phrases;
+  SvTensor *memory;
+  SvDoriInput *queries;
+  ExampleWindows views[2];
+} Bench;
+
+/* FALSE when there have been enough repeats. */
+static gboolean tick(Bench *bench) {
+  gint64 now = g_get_monotonic_time();
+  g_array_append_val(bench->times, now);
+  /* The first repeats load kernels and capture graphs, and do not count towards the duration. */
+  return bench->times->len <= LEAST_REPEATS ||
+         now - g_array_index(bench->times, gint64, LEAST_REPEATS) < bench->duration;
+}
+
+static int ascending(const void *a, const void *b) {
+  return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
+}
+
+/* Of the later half of the repeats. */
+static double median_milliseconds(GArray *times) {
+  gint64 *later = &g_array_index(times, gint64, times->len / 2);
+  guint count = times->len - times->len / 2 - 1;
+  for (guint i = 0; i < count; i++)
+    later[i] = later[i + 1] - later[i];
+  qsort(later, count, sizeof *later, ascending);
+  guint middle = count / 2;
+  return (double)later[middle] / 1000;
+}
+
+/* These encoders take one input at a time, so a batch of them is shared among threads and streams.
+ */
+static gboolean repeat(Bench *bench, int tasks, SvRunTask task, GError **error) {
+  while (bench->model && tick(bench)) {
+    sv_run_reset(bench->run);
+    if (!sv_run_share(bench->run, tasks, task, bench, error))
+      return FALSE;
+  }
+  return bench->model != NULL;
+}
+
+static gboolean encode_text(SvRun *run, int index, void *data, GError **error) {
+  const Bench *bench = data;
+  g_autofree float *vectors =
+      sv_text_encode(bench->model, run, bench->phrases, bench->batch, error);
+  return vectors != NULL;
+}
+
+static gboolean text(Bench *bench, GError **error) {
+  bench->model = sv_text_encoder_get(&bench->options, error);
+  bench->phrases = example_phrases(bench->inputs, bench->batch, SENTENCE_WORDS);
+  return repeat(bench, 1, encode_text, error);
+}
+
+static gboolean encode_picture(SvRun *run, int index, void *data, GError **error) {
+  const Bench *bench = data;
+  SvPictureFeatures features;
+  return sv_picture_encode(bench->model, run, &bench->image, &features, error) &&
+         sv_tensor_read(run, features.vector, error);
+}
+
+static gboolean picture(Bench *bench, GError **error) {
+  bench->model = sv_picture_encoder_get(&bench->options, error);
+  bench->image = example_image(bench->inputs, 294, 168);
+  return repeat(bench, bench->batch, encode_picture, error);
+}
+
+static gboolean detect(SvRun *run, int index, void *data, GError **error) {
+  const Bench *bench = data;
+  g_autoptr(SvRecord) record = sv_detect(bench->model, run, &bench->image, 0, SV_SECOND, error);
+  return record != NULL;
+}
+
+static gboolean objects(Bench *bench, GError **error) {
+  bench->model = sv_detector_get(&bench->options, error);
+  bench->image = example_image(bench->inputs, 568, 320);
+  return repeat(bench, bench->batch, detect, error);
+}
+
+static gboolean encode_speech(SvRun *run, int index, void *data, GError **error) {
+  const Bench *bench = data;
+  return sv_tensor_read(
+             run, sv_rows(run, sv_whisper_encode(bench->model, run, bench->audio, TRUE), 0, 1),
+             error) != NULL;
+}
+
+static gboolean speech(Bench *bench, GError **error) {
+  bench->model = sv_whisper_get(SV_SPEECH_MODEL, &bench->options, error);
+  bench->audio = example_audio(bench->inputs, SV_WINDOW_FRAMES);
+  return repeat(bench, bench->batch, encode_speech, error);
+}
+
+static gboolean decode(SvRun *run, int index, void *data, GError **error) {
+  const Bench *bench = data;
+  const SvWhisper *whisper = bench->model;
+  SvDecoderState **states = sv_run_scratch_new(run, SvDecoderState *, bench->batch);
+  const int *tokens = sv_run_scratch_new(run, int, bench->batch);
+  for (int i = 0; i < bench->batch; i++) {
+    states[i] = sv_run_scratch_new(run, SvDecoderState, 1);
+    sv_decoder_state_init(states[i], &whisper->decoder, run, SV_WINDOW_TOKENS, SV_WINDOW_ROWS);
+    sv_decoder_state_start(states[i], &whisper->decoder, run, bench->memory);
+  }
+  SvArenaMark mark = sv_run_mark(run);
+  for (int position = 0; position < DECODED_TOKENS; position++, sv_run_release(run, mark))
+    if (!sv_tensor_read(run,
+                        sv_whisper_step(whisper, run, states, tokens, bench->batch, position, NULL),
+                        error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean decoding(Bench *bench, GError **error) {
+  if (!(bench->model = sv_whisper_get(SV_SPEECH_MODEL, &bench->options, error)))
+    return FALSE;
+  bench->memory = sv_whisper_encode(bench->model, bench->inputs,
+                                    example_audio(bench->inputs, SV_WINDOW_FRAMES), TRUE);
+  return sv_tensor_read(bench->inputs, bench->memory, error) && repeat(bench, 1, decode, error);
+}
+
+static SvDori *moments_head(Bench *bench, GError **error) {
+  SvDoriConfig config;
+  sv_dori_config_preset(&config, "paper", NULL);
+  sv_dori_config_apply(&config, "word_width=300,activity_width=1024,box_width=2048", NULL);
+  bench->queries = sv_run_scratch_new(bench->inputs, SvDoriInput, bench->batch);
+  for (int i = 0; i < bench->batch; i++)
+    bench->queries[i] = example_query(bench->inputs, &config, QUERY_WORDS, STEPS, BOXES_IN_STEP);
+  return sv_dori_new(bench->device, &config, 0, error);
+}
+
+static gboolean predict(SvRun *run, int index, void *data, GError **error) {
+  const Bench *bench = data;
+  SvPrediction *predictions = sv_run_scratch_new(run, SvPrediction, bench->batch);
+  gboolean done =
+      sv_dori_predict(bench->model, run, bench->queries, bench->batch, predictions, error);
+  for (int i = 0; i < bench->batch; i++)
+    sv_prediction_clear(&predictions[i]);
+  return done;
+}
+
+static gboolean query(Bench *bench, GError **error) {
+  g_autoptr(SvDori) head = moments_head(bench, error);
+  bench->model = head;
+  return repeat(bench, 1, predict, error);
+}
+
+static void on_step(const SvTrainProgress *progress, void *data) {
+  Bench *bench = data;
+  if (!tick(bench))
+    g_cancellable_cancel(bench->enough);
+}
+
+/* One long epoch, which is cancelled when there have been enough steps. */
+static gboolean train(Bench *bench, SvTrainTask task, SvRecipe recipe, GError **error) {
+  g_autoptr(GError) stopped = NULL;
+  recipe.batch_size = bench->batch;
+  task.example_count = bench->batch * 100000;
+  task.data = bench;
+  sv_train(&task, &recipe,
+           &(SvTrainOptions){.device = bench->device,
+                             .cancellable = bench->enough,
+                             .progress = on_step,
+                             .progress_data = bench},
+           &stopped);
+  if (!g_cancellable_is_cancelled(bench->enough))
+    g_propagate_error(error, g_steal_pointer(&stopped));
+  return g_cancellable_is_cancelled(bench->enough);
+}
+
+static SvTensor *moments_loss(SvRun *run, const int *examples, int count, void *data) {
+  static const SvSpan span = {20, 44};
+  const Bench *bench = data;
+  SvDoriInput *inputs = sv_run_scratch_new(run, SvDoriInput, count);
+  SvDoriTarget *targets = sv_run_scratch_new(run, SvDoriTarget, count);
+  for (int i = 0; i < count; i++) {
+    inputs[i] = bench->queries[examples[i] % bench->batch];
+    targets[i] = (SvDoriTarget){1, &span};
+  }
+  return sv_dori_loss(bench->model, run, inputs, targets, count);
+}
+
+static gboolean moments_step(Bench *bench, GError **error) {
+  g_autoptr(SvDori) head = moments_head(bench, error);
+  if (!(bench->model = head))
+    return FALSE;
+  SvRecipe recipe = sv_moments_recipe(&head->config);
+  recipe.shards = (bench->batch - 1) / EXAMPLES_IN_SHARD + 1;
+  return train(bench, (SvTrainTask){head->store, .loss = moments_loss}, recipe, error);
+}
+
+static SvTensor *graph_loss(SvRun *run, const int *examples, int count, void *data) {
+  const Bench *bench = data;
+  return example_graph_loss(run, bench->model, bench->views);
+}
+
+static gboolean graph_step(Bench *bench, GError **error) {
+  SvGraphConfig config;
+  sv_graph_config_preset(&config, "paper", NULL);
+  sv_graph_config_apply(&config, "word-width=300 picture-width=1024 tagger=none", NULL);
+  int shards = MAX(bench->batch / WINDOWS_IN_SHARD, 1);
+  for (int i = 0; i < 2; i++)
+    bench->views[i] =
+        example_windows(bench->inputs, &config, bench->batch / shards, WORDS_IN_SLICE);
+  g_autoptr(SvGraphHead) head = sv_graph_head_new(bench->device, &config, 0, error);
+  SvRecipe recipe = {.optimiser = SV_OPTIMISER_SGD,
+                     .rate = 1e-4F,
+                     .momentum = 0.9F,
+                     .epochs = 1,
+                     .shards = shards};
+  return (bench->model = head) &&
+         train(bench, (SvTrainTask){head->store, .loss = graph_loss}, recipe, error);
+}
+
+static gboolean measure(Bench *bench, const char *name, GError **error) {
+  static const struct {
+    const char *name;
+    gboolean (*run)(Bench *bench, GError **error);
+  } cases[] = {{"text", text},
+               {"picture", picture},
+               {"objects", objects},
+               {"speech", speech},
+               {"decoding", decoding},
+               {"query", query},
+               {"moments-step", moments_step},
+               {"graph-step", graph_step}};
+  if (!(bench->device = sv_device_get(bench->options.device, error)))
+    return FALSE;
+  g_autoptr(SvRun) run = bench->run = sv_run_new(bench->device, NULL);
+  g_autoptr(SvRun) inputs = bench->inputs = sv_run_new(bench->device, NULL);
+  bench->options.precision = sv_run_on_gpu(run) ? SV_PRECISION_INT8 : SV_PRECISION_F32;
+  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+    if (g_str_equal(name, cases[i].name))
+      return cases[i].run(bench, error);
+  return sv_fail(error, SV_ERROR_INPUT, "there is no case '%s'", name);
+}
+
+int main(int argc, char **argv) {
+  if (argc != 5) {
+    g_printerr("usage: gpu DEVICE CASE BATCH SECONDS\n");
+    return 2;
+  }
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));
+  g_autoptr(GCancellable) enough = g_cancellable_new();
+  Bench bench = {.options.device = argv[1],
+                 .batch = (int)CLAMP(g_ascii_strtoll(argv[3], NULL, 10), 1, 4096),
+                 .duration = (gint64)(g_ascii_strtod(argv[4], NULL) * G_USEC_PER_SEC),
+                 .times = times,
+                 .enough = enough};
+  if (!measure(&bench, argv[2], &error)) {
+    g_printerr("%s\n", error->message);
+    return 2;
+  }
+  g_print("%.3f\n", median_milliseconds(times));
+  return 0;
+}
