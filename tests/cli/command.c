@@ -1,6 +1,7 @@
 /* What holds for the command as a whole. */
 #include "tests/cli/shell.h"
 
+#define GERMAN "LOCPATH=$PWD LC_ALL=de_DE.UTF-8 "
 #define NARRATION "\"$ROOT/examples/narration.srt\""
 
 /* The script ends with status 2 and one line that has both parts. Returns its standard output. */
@@ -78,13 +79,15 @@ static void test_full_disk_leaves_no_clip_or_page(void) {
 }
 
 static void test_output_is_the_same_in_any_locale(void) {
-  sv_assert_prints("-é ?[2J.srt (0:32)",
-                   "name=$'-é \\e[2J.srt'; cp " NARRATION
-                   " ./\"$name\"; for format in json svg; do "
-                   "cmp <(LC_ALL=C svgraph graph --format $format -- \"$name\") "
-                   "<(LC_ALL=de_DE.UTF-8 svgraph graph --format $format -- \"$name\") || exit; "
-                   "done 2> >(grep -v setlocale >&2); "
-                   "LC_ALL=C svgraph graph -- \"$name\" | sed -n '1s/�/?/p'");
+  sv_assert_prints(",",
+                   "localedef -i de_DE -f UTF-8 ./de_DE.UTF-8; " GERMAN "locale decimal_point");
+  sv_assert_prints(
+      "-é ?[2J.srt (0:32)",
+      "name=$'-é \\e[2J.srt'; cp " NARRATION " ./\"$name\"; "
+      "for words in 'graph --json' 'graph --format svg' 'find --threshold 0.1 cat'; do "
+      "cmp <(LC_ALL=C svgraph $words -- \"$name\") "
+      "<(" GERMAN "svgraph $words -- \"$name\") || exit; done; "
+      "LC_ALL=C svgraph graph -- \"$name\" | sed -n '1s/�/?/p'");
 }
 
 static void test_manual_has_every_option(void) {

@@ -140,6 +140,19 @@ static void test_subtitles_inside(void) {
   g_assert_cmpstr(sv_timeline_source(deaf->timeline)->title, ==, "Soup");
 }
 
+static void test_subtitles_without_listening(void) {
+  const char *arguments = "-i %s -i %s -i %s -map 0 -map 1 -map 2 -c copy -disposition:s%s forced";
+  const char *signs = scratch("signs.srt", "1\n00:00:01,000 --> 00:00:09,000\nParis, 1920.\n", -1);
+  g_autoptr(Run) second = play_file(
+      ffmpeg("second.mkv", arguments, both(), signs, cue_file(), ":0"), ENCODE "listen=false " END);
+  assert_said(second, SAID);
+  const char *forced = ffmpeg("all-forced.mkv", arguments, both(), signs, cue_file(), "");
+  g_autoptr(Run) deaf = play_file(forced, ENCODE "listen=false " END);
+  g_auto(SvTestOutcome) cache = sv_test_run("svgraph", "cache", NULL);
+  g_assert_true(g_regex_match_simple("speech +whole .*second.mkv", cache.out, 0, 0));
+  g_assert_false(g_regex_match_simple("speech +whole .*all-forced.mkv", cache.out, 0, 0));
+}
+
 static void test_subtitles_outside(void) {
   scratch("beside.en.srt", "1\n00:00:01,000 --> 00:00:03,000\nPeel the garlic.\n", -1);
   g_autoptr(Run) beside = play_file(copy_of(subtitled(), "beside.mkv", 1), ENCODE END);
@@ -461,6 +474,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/files/an-unlinked-stream-is-named-and-not-cached-as-absent",
                   test_unlinked_stream);
   g_test_add_func("/files/subtitles-inside-are-used", test_subtitles_inside);
+  g_test_add_func("/files/without-listening-only-narration-is-cached",
+                  test_subtitles_without_listening);
   g_test_add_func("/files/subtitles-beside-or-on-a-pad-are-used", test_subtitles_outside);
   g_test_add_func("/files/a-cut-file-gives-what-it-has-and-is-not-cached", test_cut_short);
   g_test_add_func("/files/a-whole-file-that-overstates-its-length-is-whole",
