@@ -326,6 +326,9 @@ gboolean gst_svg_encoding_finish(GstSvgEncoding *self, GError **error) {
     return FALSE;
   if (cut_short)
     report_cut(self);
+  else if (plain && self->reached == 0 && ended_early(self))
+    warn(self, SV_ERROR_INPUT,
+         "none of its frames could be read; if it was trimmed, encode it again");
   return gst_svg_ledger_close(self->ledger, cut_short ? self->reached : final_duration(self),
                               !cut_short, error);
 }

@@ -234,6 +234,15 @@ static void test_examples(void) {
 }
 
 static void test_python_example(void) {
+  g_auto(SvTestOutcome) version = sv_test_run("/usr/bin/python3", "-c",
+                                              "import gi; gi.require_version('Gst', '1.0'); from "
+                                              "gi.repository import Gst; print(Gst.VERSION_MINOR)",
+                                              NULL);
+  g_assert_cmpint(version.status, ==, 0);
+  if (g_ascii_strtoll(version.out, NULL, 10) != GST_VERSION_MINOR) {
+    g_test_skip("the system's Python has another GStreamer than this build");
+    return;
+  }
   assert_prints(sv_test_run("/usr/bin/python3", example("read_bus.py"), clip(), STEP, NULL),
                 "0 s: " STEP "\nfound at 0 s\n");
 }

@@ -65,10 +65,18 @@ static void test_camera_trouble(void) {
   assert_contains(graph, "boil the rice");
 }
 
+static GstPadProbeReturn drop_end(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  return GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_EOS ? GST_PAD_PROBE_DROP
+                                                                         : GST_PAD_PROBE_OK;
+}
+
+/* Ten seconds of audio come at once, and the stream stays open. */
 static void test_late_captions(void) {
-  g_autoptr(Run) run =
-      run_new(SINK "live=true audiotestsrc wave=silence num-buffers=10 samplesperbuffer=44100 "
-                   "! s.audio_0 " CAPTIONS "! s.text_0");
+  g_autoptr(Run) run = run_new(
+      SINK "live=true audiotestsrc name=audio wave=silence num-buffers=10 samplesperbuffer=44100 "
+           "! s.audio_0 " CAPTIONS "! s.text_0");
+  gst_pad_add_probe(run_element(run, "audio")->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                    drop_end, NULL, NULL);
   gst_element_set_state(run->pipeline, GST_STATE_PLAYING);
   run_until(run, 0, "svgraph-progress");
   caption(run, "Chop the onion.", 1);
