@@ -94,6 +94,7 @@ static gboolean source_is_live(GstPad *pad) {
 static SvTime stated_end(const GstSvgFeed *self) {
   SvTime duration = gst_svg_query_duration(self->pad);
   GstClockTime stop = self->timing.segment.stop;
+  stop = GST_CLOCK_TIME_IS_VALID(stop) ? stop : gst_svg_read_track_end(self->pad);
   return gst_svg_timing_is_usable(&self->timing) && GST_CLOCK_TIME_IS_VALID(stop)
              ? CLAMP(gst_svg_timing_position(&self->timing, stop), 0, duration)
              : duration;

@@ -48,18 +48,40 @@ static void read_listing(GstSvgSurvey *survey, GstPad *pad, GstSvgKind kind) {
   }
 }
 
-static char *read_tag(GstPad *pad, GstTagScope scope, const char *name) {
+static GstTagList *get_tags(GstPad *pad, GstTagScope scope) {
   for (guint i = 0;; i++) {
     g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_TAG, i);
     if (!event)
-      return NULL;
+      return gst_tag_list_new_empty();
     GstTagList *tags = NULL;
     gst_event_parse_tag(event, &tags);
-    char *text = NULL;
-    if (gst_tag_list_get_scope(tags) == scope &&
-        gst_tag_list_get_string_index(tags, name, 0, &text))
-      return text;
+    if (gst_tag_list_get_scope(tags) == scope)
+      return gst_tag_list_ref(tags);
   }
+}
+
+static char *read_tag(GstPad *pad, GstTagScope scope, const char *name) {
+  g_autoptr(GstTagList) tags = get_tags(pad, scope);
+  char *text = NULL;
+  gst_tag_list_get_string_index(tags, name, 0, &text);
+  return text;
+}
+
+GstClockTime gst_svg_read_track_end(GstPad *pad) {
+  g_autoptr(GstTagList) tags = get_tags(pad, GST_TAG_SCOPE_STREAM);
+  const char *comment = NULL;
+  for (guint i = 0; gst_tag_list_peek_string_index(tags, GST_TAG_EXTENDED_COMMENT, i, &comment);
+       i++) {
+    g_auto(GStrv) parts = g_strsplit_set(comment, "=:", 5);
+    if (g_strv_length(parts) != 4 || !g_str_equal(parts[0], "DURATION"))
+      continue;
+    double seconds = 0;
+    for (int field = 1; field < 4; field++)
+      seconds = 60 * seconds + g_ascii_strtod(parts[field], NULL);
+    if (seconds > 0 && seconds < sv_time_to_seconds(SV_MAX_TIME))
+      return sv_time_from_seconds(seconds);
+  }
+  return GST_CLOCK_TIME_NONE;
 }
 
 char *gst_svg_read_title(GstPad *pad) {

@@ -83,6 +83,9 @@ void gst_svg_survey_free(GstSvgSurvey *survey);
 /* The duration that the pad's input claims; 0 if unknown. */
 SvTime gst_svg_query_duration(GstPad *pad);
 
+/* The timestamp at which Matroska's writers say that a track ends, or GST_CLOCK_TIME_NONE. */
+GstClockTime gst_svg_read_track_end(GstPad *pad);
+
 /* The title in the container's tags, or NULL. */
 char *gst_svg_read_title(GstPad *pad);
 

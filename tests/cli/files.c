@@ -140,6 +140,14 @@ static void test_cut_sound_is_not_cached(const void *suffix) {
   g_assert_cmpstr(outcome.out, ==, "2\n0\n");
 }
 
+static void test_whole_file_is_cached(void) {
+  sv_assert_prints("2", FFMPEG
+                   "-i film.mp4 -f lavfi -i sine=r=8000:d=9 -map 0 -map 1 -c:v copy -c:a aac "
+                   "long-commentary.mkv -map 0 -c copy -output_ts_offset 1000 long-stream.mkv;"
+                   "svgraph index --tracks sound long-* &>/dev/null;"
+                   "svgraph cache | grep -c ' 0:06  *sound  *whole  *long-'");
+}
+
 /* Names */
 
 static void test_told_by_contents(void) {
@@ -213,6 +221,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/files/a-cut-file-is-not-cached/flac", "flac",
                        test_cut_sound_is_not_cached);
   g_test_add_func("/files/an-unfinished-download-is-cut-short", test_unfinished_download);
+  g_test_add_func("/files/a-file-that-outlasts-its-tracks-is-whole", test_whole_file_is_cached);
   g_test_add_func("/files/a-file-needs-no-suffix", test_told_by_contents);
   g_test_add_func("/files/a-pipe-is-an-input", test_pipes);
   g_test_add_func("/files/what-cannot-be-decoded-does-not-hang", test_nothing_to_read);
