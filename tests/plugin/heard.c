@@ -239,7 +239,9 @@ static void test_python_example(void) {
                                               "gi.repository import Gst; print(Gst.VERSION_MINOR)",
                                               NULL);
   g_assert_cmpint(version.status, ==, 0);
-  if (g_ascii_strtoll(version.out, NULL, 10) != GST_VERSION_MINOR) {
+  guint major, minor, micro, nano;
+  gst_version(&major, &minor, &micro, &nano);
+  if (g_ascii_strtoull(version.out, NULL, 10) != minor) {
     g_test_skip("the system's Python has another GStreamer than this build");
     return;
   }
