@@ -16,6 +16,13 @@ GList *sv_capture_devices(void) {
   /* Only a monitor that has been started knows which device is the default. */
   if (!gst_device_monitor_start(monitor))
     return NULL;
+#if GST_CHECK_VERSION(1, 28, 0) /* from which it starts in the background */
+  g_autoptr(GstBus) bus = gst_device_monitor_get_bus(monitor);
+  for (gboolean started = FALSE; !started;) {
+    g_autoptr(GstMessage) message = gst_bus_timed_pop(bus, 10 * GST_SECOND);
+    started = !message || GST_MESSAGE_TYPE(message) == GST_MESSAGE_DEVICE_MONITOR_STARTED;
+  }
+#endif
   GList *devices = gst_device_monitor_get_devices(monitor);
   gst_device_monitor_stop(monitor);
   return devices;
