@@ -52,7 +52,7 @@ static gboolean add_pictures(const Job *job, const SvTimeline *plain, GError **e
     if (!sv_player_seek(job->player, slice.start, -1,
                         GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_NEAREST, error))
       return FALSE;
-    g_autoptr(GstSample) key = gst_app_sink_try_pull_preroll(job->player->video, 0);
+    g_autoptr(GstSample) key = sv_player_first_sample(job->player, job->player->video);
     if (key && (!held || GST_BUFFER_PTS(gst_sample_get_buffer(key)) !=
                              GST_BUFFER_PTS(gst_sample_get_buffer(held)))) {
       if (held && !add_picture(job, held, held_from, slice.start, error))
