@@ -6,8 +6,9 @@
 
 #include <stddef.h>
 
-/* Captions alone say little, and there are many of them. */
+/* Captions and a model's guesses say less than true steps, and there are many of them. */
 #define CAPTIONS_SHARE 0.2F
+#define GUESSES_SHARE 0.5F
 #define FINE_TUNING_RATE 0.1F
 
 static GStrv treebanks, marked_files, validation_sets, settings;
@@ -56,16 +57,24 @@ static gboolean add_scripts(Job *job, GStrv paths, GPtrArray *(*read)(const char
   return TRUE;
 }
 
+static float share_of(const SvTruth *truth) {
+  for (guint i = 0; i < truth->steps->len; i++) {
+    if (g_array_index(truth->steps, SvTrueStep, i).chance < 1)
+      return GUESSES_SHARE;
+  }
+  return truth->moments->len && !truth->steps->len ? CAPTIONS_SHARE : 1;
+}
+
 static void add_videos(Job *job, const GPtrArray *videos) {
   for (guint i = 0; i < videos->len; i++) {
     const SvVideo *video = videos->pdata[i];
     SvDocument *document = sv_document_new(video->timeline);
     if (video->augmented)
       document->augmented = sv_timeline_ref(video->augmented);
-    if (video->truth)
+    if (video->truth) {
       sv_document_annotate(document, video->truth);
-    if (video->truth && video->truth->moments->len && !video->truth->steps->len)
-      document->share = CAPTIONS_SHARE;
+      document->share = share_of(video->truth);
+    }
     g_ptr_array_add(job->documents, document);
   }
 }

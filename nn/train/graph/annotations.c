@@ -12,6 +12,7 @@ static void clear_step(gpointer data) {
   g_free(step->verb);
   g_free(step->objects);
   g_free(step->places);
+  g_hash_table_unref(step->keys);
 }
 
 static void clear_moment(gpointer moment) {
@@ -64,15 +65,24 @@ static gboolean read_step(JsonObject *row, const char *place, void *truths, GErr
   if (!*text_of(row, "vid") ||
       !read_time(sv_node_number(json_object_get_member(row, "time")), &time))
     return sv_fail(error, SV_ERROR_INPUT, "a step needs a \"vid\" and a \"time\" in seconds");
+  JsonNode *given = json_object_get_member(row, "chance");
+  double chance = given ? sv_node_number(given) : 1;
+  if (!(chance >= 0 && chance <= 1))
+    return sv_fail(error, SV_ERROR_INPUT, "a step's \"chance\" must be a number from 0 to 1");
   SvTruth *truth = truth_of(truths, text_of(row, "vid"));
   g_auto(GStrv) verbs = g_strsplit(text_of(row, "verb"), ";", -1);
   for (guint i = 0, count = g_strv_length(verbs); i < count; i++) {
-    SvTrueStep step = {time, g_strdup(g_strstrip(verbs[i])),
+    SvTrueStep step = {time,
+                       g_strdup(g_strstrip(verbs[i])),
                        part_for_verb(text_of(row, "object"), i, count),
-                       part_for_verb(text_of(row, "location"), i, count)};
+                       part_for_verb(text_of(row, "location"), i, count),
+                       sv_key_set_new(),
+                       (float)chance};
+    sv_content_keys_add(step.keys, text_of(row, "step"));
     g_array_append_val(truth->steps, step);
   }
-  sv_content_keys_add(truth->keys, text_of(row, "step"));
+  if (chance == 1)
+    sv_content_keys_add(truth->keys, text_of(row, "step"));
   return TRUE;
 }
 

@@ -7,7 +7,13 @@
 typedef struct {
   SvTime time;                   /* the start of the sentence that names it */
   char *verb, *objects, *places; /* the last two are lists with commas */
+  GHashTable *keys;              /* of its words */
+  float chance;                  /* under 1 if a model guessed it */
 } SvTrueStep;
+
+static inline gboolean sv_true_step_is_likely(const SvTrueStep *step) {
+  return step->chance >= 0.5F;
+}
 
 typedef struct {
   SvTime start, end;
@@ -16,7 +22,7 @@ typedef struct {
 
 typedef struct {
   GArray *steps, *moments;
-  GHashTable *keys; /* of the words of all of them */
+  GHashTable *keys; /* of the words of the moments and the certain steps */
   char *task;       /* may be NULL */
 } SvTruth;
 

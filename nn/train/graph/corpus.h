@@ -7,6 +7,7 @@
 /* For each tag, the set of classes that would be right; the empty set where nothing is known. */
 typedef struct {
   guint32 of[SV_TAG_COUNT];
+  float doubt[SV_TAG_COUNT]; /* the chance that class 0, "none" or "no", is right instead */
 } SvLabels;
 
 #define SV_CLASS(value) (1U << (value))

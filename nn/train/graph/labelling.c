@@ -52,14 +52,25 @@ static void label_arguments(Sentence *sentence, int verb, const GStrv keys, guin
   }
 }
 
-static gboolean label_implied(Sentence *sentence, const char *verb_key, const GStrv objects) {
+/* Of two steps on one word, the likelier counts. */
+static void label_action(SvLabels *labels, SvAction action, const SvTrueStep *step) {
+  gboolean taken = !(labels->of[SV_TAG_ACTION] & SV_CLASS(SV_ACTION_NONE));
+  if (taken && labels->doubt[SV_TAG_ACTION] < 1 - step->chance)
+    return;
+  labels->of[SV_TAG_ACTION] = SV_CLASS(action);
+  labels->doubt[SV_TAG_ACTION] = 1 - step->chance;
+  if (sv_true_step_is_likely(step))
+    labels->of[SV_TAG_POS] = SV_CLASS(action == SV_ACTION_SAID ? SV_POS_VERB : SV_POS_NOUN);
+}
+
+static gboolean label_implied(Sentence *sentence, const SvTrueStep *step, const char *verb_key,
+                              const GStrv objects) {
   g_autofree char *add = sv_verb_key("add"), *take = sv_verb_key("take");
   gboolean added = g_strcmp0(verb_key, add) == 0, found = FALSE;
   for (char **key = objects; *key && (added || g_strcmp0(verb_key, take) == 0); key++) {
     int word = find_key(sentence, *key, 0);
     if (word != NOT_SAID) {
-      sentence->labels[word].of[SV_TAG_ACTION] = SV_CLASS(added ? SV_ACTION_ADD : SV_ACTION_TAKE);
-      sentence->labels[word].of[SV_TAG_POS] = SV_CLASS(SV_POS_NOUN);
+      label_action(&sentence->labels[word], added ? SV_ACTION_ADD : SV_ACTION_TAKE, step);
       found = TRUE;
     }
   }
@@ -71,17 +82,19 @@ static void label_step(Sentence *sentence, const SvTrueStep *step) {
   g_auto(GStrv) objects = sv_list_keys(step->objects), places = sv_list_keys(step->places);
   int verb = find_verb(sentence, verb_key, objects);
   if (verb != NOT_SAID) {
-    sentence->labels[verb].of[SV_TAG_ACTION] = SV_CLASS(SV_ACTION_SAID);
-    sentence->labels[verb].of[SV_TAG_POS] = SV_CLASS(SV_POS_VERB);
+    label_action(&sentence->labels[verb], SV_ACTION_SAID, step);
+    if (!sv_true_step_is_likely(step))
+      return;
     label_arguments(sentence, verb, objects, SV_CLASS(SV_ROLE_OBJECT));
     label_arguments(sentence, verb, places, SV_CLASS(SV_ROLE_PLACE) | SV_CLASS(SV_ROLE_DETAIL));
     return;
   }
-  gboolean implied = label_implied(sentence, verb_key, objects);
+  if (label_implied(sentence, step, verb_key, objects) || !sv_true_step_is_likely(step))
+    return;
   for (guint i = 0; i < sentence->keys->len; i++) {
     guint32 *action = &sentence->labels[i].of[SV_TAG_ACTION];
     /* Some other verb may stand for the one that was written down. */
-    if (!implied && *action == SV_CLASS(SV_ACTION_NONE))
+    if (*action == SV_CLASS(SV_ACTION_NONE))
       *action |= SV_CLASS(SV_ACTION_SAID);
   }
 }
@@ -96,11 +109,23 @@ static gboolean is_in_caption(const SvTruth *truth, const char *key, SvTime time
   return FALSE;
 }
 
+/* The chance that no caption and no step has the word. */
+static float keyword_doubt(const SvTruth *truth, const char *key) {
+  float doubt = key && g_hash_table_contains(truth->keys, key) ? 0 : 1;
+  for (guint i = 0; key && doubt > 0 && i < truth->steps->len; i++) {
+    const SvTrueStep *step = &g_array_index(truth->steps, SvTrueStep, i);
+    if (g_hash_table_contains(step->keys, key))
+      doubt *= 1 - step->chance;
+  }
+  return doubt;
+}
+
 static void label_words(Sentence *sentence, const SvRecord *record, const SvTruth *truth) {
   for (int i = 0; i < record->word_count; i++) {
     const char *key = sentence->keys->pdata[i];
     guint32 *labels = sentence->labels[i].of;
-    labels[SV_TAG_KEYWORD] = SV_YES_IF(key && g_hash_table_contains(truth->keys, key));
+    labels[SV_TAG_KEYWORD] = SV_YES_IF(TRUE);
+    sentence->labels[i].doubt[SV_TAG_KEYWORD] = keyword_doubt(truth, key);
     if (truth->moments->len)
       labels[SV_TAG_SUMMARY] = SV_YES_IF(is_in_caption(truth, key, record->words[i].start));
     if (truth->steps->len)
@@ -124,6 +149,9 @@ static gboolean starts_nearest_a_border(SvRecords sentences, int index, const Sv
 
 void sv_document_annotate(SvDocument *document, const SvTruth *truth) {
   SvRecords records = sv_timeline_records(document->timeline, SV_TRACK_SPEECH);
+  g_autofree const SvRecord **homes = g_new(const SvRecord *, truth->steps->len);
+  for (guint j = 0; j < truth->steps->len; j++)
+    homes[j] = sv_sentence_at(document->timeline, g_array_index(truth->steps, SvTrueStep, j).time);
   for (int i = 0; i < records.count && (truth->steps->len || truth->moments->len); i++) {
     const SvRecord *record = records.items[i];
     g_autoptr(GPtrArray) keys = word_keys(record);
@@ -133,7 +161,7 @@ void sv_document_annotate(SvDocument *document, const SvTruth *truth) {
       sentence.labels[0].of[SV_TAG_TURN] = SV_YES_IF(starts_nearest_a_border(records, i, truth));
     for (guint j = 0; j < truth->steps->len; j++) {
       const SvTrueStep *step = &g_array_index(truth->steps, SvTrueStep, j);
-      if (sv_sentence_at(document->timeline, step->time) == record)
+      if (homes[j] == record)
         label_step(&sentence, step);
     }
   }

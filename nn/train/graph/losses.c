@@ -40,22 +40,29 @@ SvTensor *sv_graph_self_loss(SvRun *run, const SvGraphConfig *config, SvTensor *
   return mean(run, sv_apply(run, sv_scale(run, excess, 1, config->margin), SV_SOFTPLUS), 1);
 }
 
-/* Minus the logarithm of the probability of any right class, summed over the labelled words. */
+/* The logarithm of the probability of any right class, summed over the labelled words. A word in
+ * doubt has two rows, each with its share. */
 static SvTensor *tag_loss(SvRun *run, SvTensor *scores, const SvLabels *labels, SvTag tag) {
-  int *rows = sv_run_scratch_new(run, int, scores->rows), count = 0;
-  float *right = sv_run_scratch_new(run, float, scores->rows * scores->cols);
-  for (int word = 0; word < scores->rows; word++) {
-    if (!labels[word].of[tag])
+  int most = 2 * scores->rows, count = 0;
+  int *rows = sv_run_scratch_new(run, int, most);
+  float *shares = sv_run_scratch_new(run, float, most);
+  float *right = sv_run_scratch_new(run, float, most * scores->cols);
+  for (int row = 0; row < most; row++) {
+    const SvLabels *word = &labels[row / 2];
+    guint32 classes = row % 2 ? SV_CLASS(0) : word->of[tag];
+    shares[count] = row % 2 ? word->doubt[tag] : 1 - word->doubt[tag];
+    if (!classes || shares[count] == 0)
       continue;
     for (int i = 0; i < scores->cols; i++)
-      right[count * scores->cols + i] = (labels[word].of[tag] & SV_CLASS(i)) != 0;
-    rows[count++] = word;
+      right[count * scores->cols + i] = (classes & SV_CLASS(i)) != 0;
+    rows[count++] = row / 2;
   }
   if (!count)
     return NULL;
   SvTensor *chances = sv_apply(run, sv_gather(run, scores, rows, count), SV_EXP);
   chances = sv_row_sums(run, sv_mul(run, chances, sv_tensor_new(run, count, scores->cols, right)));
-  return sv_total(run, sv_apply(run, sv_scale(run, chances, 1, LEAST_PROBABILITY), SV_LOG));
+  SvTensor *logarithms = sv_apply(run, sv_scale(run, chances, 1, LEAST_PROBABILITY), SV_LOG);
+  return sv_total(run, sv_mul(run, logarithms, sv_tensor_new(run, count, 1, shares)));
 }
 
 SvTensor *sv_graph_label_loss(SvRun *run, const SvGraphConfig *config, const SvTagScores *scores,

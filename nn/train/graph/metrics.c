@@ -61,7 +61,8 @@ static void score_steps(const SvVideo *video, const SvGraph *graph, Mean *f1) {
   }
   for (guint i = 0; i < video->truth->steps->len; i++) {
     const SvTrueStep *step = &g_array_index(video->truth->steps, SvTrueStep, i);
-    add_step(wanted, video->timeline, step->time, step->verb, step->objects);
+    if (sv_true_step_is_likely(step))
+      add_step(wanted, video->timeline, step->time, step->verb, step->objects);
   }
   for (int level = 0; level < LEVEL_COUNT; level++) {
     add(&f1[level], 2 * count_shared(found[level], wanted[level]),
