@@ -12,13 +12,13 @@ import json
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 NARRATION = Path(__file__).parent / "narration"
-SCRIPT_COPIES = 5
+SCRIPT_COPIES = 4
 SINGLE_STEP_COPIES = 6
-CAPTIONS = 2000
+CAPTIONS = 2400
 STEPS_A_SCRIPT = 30
 
 OPENERS = (
@@ -32,9 +32,26 @@ FRAMES = (
     "all you have to do is|it's time to|you'll want to|you should|I'm going to go ahead and|I usually|"
     "you just|remember to|it's best to|what I'm going to do is|I'll|you want to|we need to|I always|"
     "the first step is to|remember,|what I like to do is|all you do is|I decided to|I try to|the trick is to|"
-    "it's important to|the last thing is to|you have to|I'm going to|simply|you must"
+    "it's important to|the last thing is to|you have to|I'm going to|simply|you must|"
+    "I'm just gonna|I'm also going to|I also like to|I will|I'll just|I just kind of|I love to|I had to|"
+    "I'm gonna go in and|I tend to|I normally|I like to just|you basically just"
 ).split("|")
 ONGOING_FRAMES = "I'm|I'm just|we're|start by|I'm also|I recommend|I start off by|finish by|keep".split("|")
+PAST_FRAMES = (
+    "I|I|I|I just|I also|we|we just|I went ahead and|what I did was I|I actually|I basically just|I kind of"
+).split("|")
+IRREGULAR_PAST = dict(
+    pair.split(":")
+    for pair in (
+        "beat:beat begin:began bend:bent bleed:bled blow:blew break:broke bring:brought build:built "
+        "cast:cast choose:chose cut:cut do:did draw:drew feed:fed feel:felt find:found freeze:froze get:got "
+        "give:gave go:went grind:ground hang:hung hit:hit hold:held keep:kept kneel:knelt lay:laid "
+        "leave:left lie:lay light:lit make:made put:put quit:quit reset:reset run:ran send:sent set:set "
+        "shake:shook shut:shut sit:sat slide:slid speak:spoke spin:spun split:split spread:spread "
+        "stick:stuck string:strung sweep:swept take:took tear:tore tell:told throw:threw undo:undid "
+        "wind:wound wring:wrung write:wrote"
+    ).split()
+)
 NEGATED_FRAMES = (
     "!don't|!don't|do !not|!never|you !don't want to|try !not to|you should !never|make sure you !don't|"
     "be careful !not to|you !shouldn't|please !don't|I !wouldn't"
@@ -42,7 +59,9 @@ NEGATED_FRAMES = (
 ENDINGS = (
     "like this|just like that|if you want|so it stays put|because that really matters|as you can see|"
     "and that's it|if you haven't already|which only takes a second|so you don't have to worry about it|"
-    "and you should be good|to be safe|so that it works properly|you know|and we're almost done"
+    "and you should be good|to be safe|so that it works properly|you know|and we're almost done|"
+    "to be sure|because I think it looks better|since I had the time|which I really love|and it was so easy|"
+    "because that's how I was taught|so I don't forget|just because|which makes a huge difference"
 ).split("|")
 
 PLACE_WORDS = {"in", "into", "on", "onto", "to", "over", "under", "inside", "through", "around", "across"}
@@ -107,14 +126,20 @@ def marked_captions(path: Path) -> Iterator[str]:
             yield " and ".join(mark_clause(words[start:end]) for start, end in zip(starts, ends, strict=True))
 
 
-def ongoing(step: str) -> str:
-    def inflect(match: re.Match[str]) -> str:
-        verb = match[1]
-        if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", verb):
-            return f"*{verb}{verb[-1]}ing"
-        return f"*{re.sub(r'(?<=[^eit])e$|(?<=[a-z]t)e$', '', verb)}ing"
+def doubled(verb: str) -> str:
+    return verb + verb[-1] if re.fullmatch(r"(un)?[^aeiou]*[aeiou][^aeiouwxy]", verb) else verb
 
-    return re.sub(r"\*([\w-]+)", inflect, step)
+
+def ongoing(verb: str) -> str:
+    return re.sub(r"(?<=[^ei])e$", "", doubled(verb)) + "ing"
+
+
+def past(verb: str) -> str:
+    return IRREGULAR_PAST.get(verb) or re.sub(r"(?<=[^aeiou])y$", "i", doubled(verb)).removesuffix("e") + "ed"
+
+
+def inflected(step: str, form: Callable[[str], str]) -> str:
+    return re.sub(r"(?<=\*)[\w-]+", lambda verb: form(verb[0]), step)
 
 
 def spoken(step: str, draw: random.Random) -> str:
@@ -125,12 +150,14 @@ def spoken(step: str, draw: random.Random) -> str:
     if chance < 0.08 and step.count("*") == 1:
         step = f"{draw.choice(NEGATED_FRAMES)} {step}"
     elif chance < 0.16 and step.startswith("*"):
-        step = f"{draw.choice(ONGOING_FRAMES)} {ongoing(step)}"
-    elif chance < 0.55:
+        step = f"{draw.choice(ONGOING_FRAMES)} {inflected(step, ongoing)}"
+    elif chance < 0.32 and step.startswith("*"):
+        step = f"{draw.choice(PAST_FRAMES)} {inflected(step, past)}".replace("your ", "my ")
+    elif chance < 0.68:
         step = f"{draw.choice(FRAMES)} {step}"
     if draw.random() < 0.4:
         step = f"{draw.choice(OPENERS)} {step}"
-    return f"{step} {draw.choice(ENDINGS)}" if draw.random() < 0.12 else step
+    return f"{step} {draw.choice(ENDINGS)}" if draw.random() < 0.18 else step
 
 
 def running_speech(steps: list[str], asides: list[str], draw: random.Random) -> Iterator[list[str]]:
@@ -141,7 +168,7 @@ def running_speech(steps: list[str], asides: list[str], draw: random.Random) -> 
             if waiting and "!" not in line and draw.random() < 0.25:
                 line += draw.choice([" and ", ", ", ", then ", ", and then "]) + waiting.pop()
             lines.append(f"{line[0].upper()}{line[1:]}.")
-            if draw.random() < 0.25:
+            if draw.random() < 0.3:
                 lines.append(draw.choice(asides))
         yield lines
 

@@ -57,11 +57,11 @@ static gboolean cannot_end_phrase(const SvPassage *passage, int index) {
              passage, index,
              "a an the my our your their and or but of to with for from at into onto "
              "until till before after while as like about if when that's it's is are you very") ||
-         sv_word_is_filler(passage->tokens[index].lower);
+         sv_passage_is_filler(passage, index);
 }
 
 static void add_trimmed(const SvPassage *passage, GArray *spans, SvSpan span) {
-  while (span.from < span.to && sv_word_is_filler(passage->tokens[span.from].lower) &&
+  while (span.from < span.to && sv_passage_is_filler(passage, span.from) &&
          span.role != SV_ROLE_OBJECT && !sv_passage_is(passage, span.from + 1, "to that"))
     span.from++;
   while (span.to > span.from && cannot_end_phrase(passage, span.to - 1))

@@ -8,15 +8,16 @@ static const struct {
     {"default", "slices=32 slots=8 channels=128 media-channels=32 sound-filters=8 lexicon=16384 "
                 "fusion=cross-concat residual=1 layers=2 time-kernel=5 node-kernel=5 "
                 "tagger=nodes tagger-width=96 loss=nce margin=0.2 temperature=0.1 "
-                "self-weight=0.2 dropout=0.2 word-dropout=0.2 track-dropout=0.3 shift=16 "
+                "self-weight=0.1 dropout=0.15 word-dropout=0.2 track-dropout=0.3 shift=48 "
                 "optimiser=adamw schedule=cosine rate=0.004 rate-factor=1 period=1 "
-                "weight-decay=0.05 momentum=0 clip-norm=2 epochs=14 batch=8"},
-    {"paper", "slices=32 slots=15 channels=1024 media-channels=1024 sound-filters=64 lexicon=0 "
-              "fusion=cross-concat residual=0 layers=2 time-kernel=7 node-kernel=7 "
-              "tagger=words tagger-width=96 loss=triplet margin=0.2 temperature=0.1 "
-              "self-weight=1 dropout=0 word-dropout=0 track-dropout=0 shift=0 "
-              "optimiser=sgd schedule=cyclic rate=0.01 rate-factor=10 period=4 "
-              "weight-decay=1e-7 momentum=0.9 clip-norm=0 epochs=50 batch=128"},
+                "weight-decay=0.05 momentum=0 clip-norm=2 epochs=10 batch=12 edges=tagger rules=2"},
+    {"paper",
+     "slices=32 slots=15 channels=1024 media-channels=1024 sound-filters=64 lexicon=0 "
+     "fusion=cross-concat residual=0 layers=2 time-kernel=7 node-kernel=7 "
+     "tagger=words tagger-width=96 loss=triplet margin=0.2 temperature=0.1 "
+     "self-weight=1 dropout=0 word-dropout=0 track-dropout=0 shift=0 "
+     "optimiser=sgd schedule=cyclic rate=0.01 rate-factor=10 period=4 "
+     "weight-decay=1e-7 momentum=0.9 clip-norm=0 epochs=50 batch=128 edges=similarity rules=2"},
 };
 
 typedef struct {
@@ -60,7 +61,7 @@ static const Setting known_settings[] = {
     REAL("dropout", dropout, 0, 0.9),
     REAL("word-dropout", word_dropout, 0, 0.9),
     REAL("track-dropout", track_dropout, 0, 0.9),
-    WHOLE("shift", shift, 0, 16),
+    WHOLE("shift", shift, 0, 1000),
     CHOICE("optimiser", optimiser, "adam, adamw, sgd"),
     CHOICE("schedule", schedule, "constant, cosine, step, cyclic"),
     REAL("rate", rate, 0, 10),
@@ -71,6 +72,8 @@ static const Setting known_settings[] = {
     REAL("clip-norm", clip_norm, 0, 1000),
     WHOLE("epochs", epochs, 1, 10000),
     WHOLE("batch", batch, 2, 4096),
+    CHOICE("edges", edges, "tagger, similarity"),
+    WHOLE("rules", rules, 1, 2),
 };
 
 static gboolean read_choice(const Setting *setting, const char *text, int *value, GError **error) {

@@ -30,6 +30,12 @@ typedef enum {
   SV_TAGGER_NONE,
 } SvTaggerInput;
 
+/* What picks the things that an action joins. */
+typedef enum {
+  SV_EDGES_BY_TAGGER,
+  SV_EDGES_BY_SIMILARITY,
+} SvEdgeRule;
+
 #define SV_GRAPH_MAX_LAYERS 4
 
 /* Choices are ints, so that one table reads and writes every field. */
@@ -53,6 +59,9 @@ typedef struct {
   int optimiser, schedule; /* SvOptimiserKind, SvSchedule */
   float rate, rate_factor, weight_decay, momentum, clip_norm;
   int period, epochs, batch;
+
+  int edges; /* SvEdgeRule */
+  int rules; /* the edition of the rules that make steps and keywords of the tags */
 } SvGraphConfig;
 
 gboolean sv_graph_config_preset(SvGraphConfig *config, const char *name, GError **error);

@@ -5,6 +5,7 @@
 #include "nn/svgraph/things.h"
 
 #define PRONOUN_REACH (30 * SV_SECOND)
+#define HAND_REACH 8 /* words */
 #define SAME_BREATH (8 * SV_SECOND)
 
 typedef struct {
@@ -69,6 +70,38 @@ static void list_things(Draft *draft, SvSpan span, GPtrArray *list) {
     if (span.role == SV_ROLE_OBJECT && !vague)
       add_once(draft->details, sv_passage_text(draft->passage, thing->amount));
   }
+}
+
+/* NULL if the verb has none. */
+static GStrv objects_of(const SvPassage *passage, int verb) {
+  g_autoptr(GArray) spans = sv_passage_arguments(passage, verb);
+  Draft draft = draft_new(passage, verb, "");
+  for (guint i = 0; i < spans->len; i++) {
+    if (g_array_index(spans, SvSpan, i).role == SV_ROLE_OBJECT)
+      list_things(&draft, g_array_index(spans, SvSpan, i), draft.objects);
+  }
+  SvStep step = draft_finish(&draft, FALSE);
+  GStrv objects = step.objects[0] ? g_strdupv(step.objects) : NULL;
+  sv_step_clear(&step);
+  return objects;
+}
+
+/* What has been picked up since the last step: the chicken of
+ * "get the chicken and cut it". NULL if there is none. */
+static GStrv things_at_hand(const SvPassage *passage, int verb, const SvDiscourse *discourse) {
+  int before = verb - 1;
+  while (before >= 0 && sv_passage_pos(passage, before) != SV_POS_NOUN)
+    before--;
+  if (before < 0 || verb - before > HAND_REACH)
+    return NULL;
+  const SvNodeTags *noun = &passage->tokens[before].tags;
+  if (noun->role == SV_ROLE_NONE || noun->governor >= before ||
+      (discourse->things && passage->tokens[noun->governor].tags.start <= discourse->time) ||
+      !sv_passage_is(passage, noun->governor,
+                     "take taking took get got grab grabbed have has use using") ||
+      sv_passage_negates(passage, noun->governor))
+    return NULL;
+  return objects_of(passage, noun->governor);
 }
 
 static gboolean pronoun_is_plain(const Draft *draft, int pronoun, const SvDiscourse *discourse) {
@@ -163,6 +196,11 @@ SvStep sv_step_from_verb(const SvPassage *passage, int verb, const char *implied
   g_autofree char *lemma = implied ? g_strdup(implied) : sv_verb_lemma(passage->tokens[verb].lower);
   g_autoptr(GArray) spans = arguments_with_shared(passage, verb);
   Draft draft = draft_new(passage, verb, lemma);
+  g_auto(SvDiscourse) nearer = {
+      .things = passage->rules >= 2 ? things_at_hand(passage, verb, discourse) : NULL,
+      .time = draft.start};
+  if (nearer.things)
+    discourse = &nearer;
   int let = find_let(passage, verb);
   if (let >= 0) {
     g_string_assign(draft.text, "let");

@@ -1,7 +1,6 @@
 #include "nn/svgraph/edges.h"
 
 #include "nn/svgraph/english.h"
-
 #include "nn/svgraph/vector.h"
 
 #define NO_NODE (-1)

@@ -73,8 +73,8 @@ static void add_reading(const SvRecord *sentence, const SvReading *reading, void
     return;
   g_auto(SvPassage) passage = {0};
   sv_passage_init(&passage, reading);
-  SvTopic topic =
-      sv_topic_of(reading, sv_vocabulary_add_sentence(grapher->vocabulary, &passage, reading));
+  SvTopic topic = sv_topic_of(&passage, reading,
+                              sv_vocabulary_add_sentence(grapher->vocabulary, &passage, reading));
   guint known_steps = grapher->steps->len, at = grapher->topics->len;
   sv_steps_find(&passage, &grapher->discourse, grapher->steps);
   while (at > 0 && g_array_index(grapher->topics, SvTopic, at - 1).start > topic.start)
@@ -199,7 +199,6 @@ SvGraph *sv_grapher_merge(SvGrapher *const *graphers, int count, gboolean direct
 
 SvGrapher *sv_grapher_from_timeline(SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
                                     GError **error) {
-
   g_autoptr(SvGrapher) grapher = sv_grapher_new();
   g_free(grapher->input);
   grapher->input = g_strdup(sv_timeline_source(timeline)->input);

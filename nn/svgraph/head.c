@@ -5,6 +5,8 @@
 
 #define FORMAT "svgraph-graph"
 #define FORMAT_VERSION 1
+#define UNSTATED_SETTINGS                                                                          \
+  "edges=tagger rules=1" /* what holds for files from before a setting existed */
 #define SHIPPED_HEAD "models/graph.safetensors"
 
 static void clear_head(gpointer data) {
@@ -44,6 +46,7 @@ static gboolean read_config(const SvSafetensors *file, SvGraphConfig *config, GE
   if (g_ascii_strtoll(version, NULL, 10) > FORMAT_VERSION)
     return sv_fail(error, SV_ERROR_NEWER, "%s needs a later svgraph", path);
   if (!sv_graph_config_preset(config, "default", NULL) ||
+      !sv_graph_config_apply(config, UNSTATED_SETTINGS, NULL) ||
       !sv_graph_config_apply(config, settings, NULL) || !config->word_width ||
       (config->sound_width && config->sound_width != SV_SOUND_PARTS * SV_SOUND_BANDS))
     return sv_fail(error, SV_ERROR_DAMAGED, "%s has damaged settings", path);

@@ -10,7 +10,7 @@ nn_sources += files(
   'grapher.c',
   'head.c',
   'network.c',
-  'passage.c',
+  'pairing.c', 'passage.c',
   'reader.c',
   'reading.c',
   'sections.c',

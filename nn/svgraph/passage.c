@@ -78,6 +78,51 @@ static void mend_click(SvPassage *passage, int click) {
   }
 }
 
+/* In "click OK" and "select Refresh" a button's name looks like a filler or a verb. */
+static void mend_button(SvPassage *passage, int name) {
+  if (!sv_passage_is(passage, name - 1, "click tap hit press select choose") ||
+      sv_passage_pos(passage, name - 1) != SV_POS_VERB || !sv_passage_runs_on(passage, name - 1) ||
+      !sv_passage_is(
+          passage, name,
+          "ok okay next yes continue cancel apply save open close finish done refresh "
+          "install delete enter start run send submit create export import accept allow"))
+    return;
+  SvToken *token = &passage->tokens[name];
+  token->tags.pos = SV_POS_NOUN;
+  token->tags.role = SV_ROLE_OBJECT;
+  token->tags.governor = name - 1;
+  token->tags.actions[SV_ACTION_SAID] = 0;
+  token->button = TRUE;
+}
+
+/* The "finely" of "an onion finely with a knife" describes no noun. */
+static void mend_manner(SvPassage *passage, int word) {
+  SvToken *token = &passage->tokens[word];
+  if (token->tags.pos == SV_POS_ADJECTIVE && g_str_has_suffix(token->lower, "ly") &&
+      sv_passage_pos(passage, word - 1) == SV_POS_NOUN &&
+      sv_passage_pos(passage, word + 1) == SV_POS_PREPOSITION)
+    token->tags.pos = SV_POS_ADVERB;
+}
+
+/* In "season the soup with salt and pepper" only the soup is seasoned. */
+static void mend_means(SvPassage *passage, int with) {
+  SvToken *tokens = passage->tokens;
+  if (!sv_passage_is(passage, with, "with") || sv_passage_pos(passage, with - 1) != SV_POS_NOUN ||
+      !sv_passage_is(passage, tokens[with].tags.governor,
+                     "season sprinkle top garnish drizzle brush coat cover fill rub spray"))
+    return;
+  for (int i = with; i < passage->count && tokens[i].tags.role == SV_ROLE_OBJECT; i++)
+    tokens[i].tags.role = SV_ROLE_TOOL;
+}
+
+/* The tagger learnt turns from recipes' timings, and underrates those that are announced. */
+static void mend_turn(SvPassage *passage, int word) {
+  if (sv_passage_is(passage, word, "meanwhile") ||
+      (sv_passage_is(passage, word, "now next moving") &&
+       sv_passage_is(passage, word + 1, "for on onto up") && sv_passage_runs_on(passage, word)))
+    passage->tokens[word].tags.turn = 1;
+}
+
 /* A stop before a capital is the writer's own, and no phrase crosses it. Others are a guess. */
 static void cut_links_across(SvPassage *passage, int capital) {
   for (int i = 0; i < passage->count; i++) {
@@ -92,7 +137,7 @@ static void cut_links_across(SvPassage *passage, int capital) {
 
 void sv_passage_init(SvPassage *passage, const SvReading *reading) {
   *passage = (SvPassage){g_new0(SvToken, reading->word_count), reading->word_count, reading->first,
-                         reading->first + reading->count};
+                         reading->first + reading->count, reading->rules};
   for (int i = 0; i < passage->count; i++) {
     SvToken *token = &passage->tokens[i];
     token->tags = reading->tags[i];
@@ -113,6 +158,12 @@ void sv_passage_init(SvPassage *passage, const SvReading *reading) {
     mend_adverb_pair(passage, i);
     mend_switch(passage, i);
     mend_click(passage, i);
+    if (passage->rules >= 2) {
+      mend_button(passage, i);
+      mend_manner(passage, i);
+      mend_means(passage, i);
+      mend_turn(passage, i);
+    }
     mend_trailing(passage, i);
   }
 }
@@ -153,4 +204,8 @@ char *sv_passage_text(const SvPassage *passage, SvSpan span) {
 
 gboolean sv_passage_runs_on(const SvPassage *passage, int index) {
   return index >= 0 && !passage->tokens[index].comma && !passage->tokens[index].stop;
+}
+
+gboolean sv_passage_is_filler(const SvPassage *passage, int index) {
+  return !passage->tokens[index].button && sv_word_is_filler(passage->tokens[index].lower);
 }

@@ -8,6 +8,7 @@ typedef struct {
   char *lower;
   gboolean comma, stop; /* what follows it: a pause, or the end of a sentence */
   gboolean fresh;       /* it surely starts a sentence */
+  gboolean button;      /* it names something to click */
   SvNodeTags tags;
 } SvToken;
 
@@ -15,6 +16,7 @@ typedef struct {
   SvToken *tokens;
   int count;
   int first, last; /* the sentence itself is tokens `first` up to, but without, `last` */
+  int rules;       /* the edition that the head asks for */
 } SvPassage;
 
 void sv_passage_init(SvPassage *passage, const SvReading *reading);
@@ -34,5 +36,6 @@ gboolean sv_passage_is(const SvPassage *passage, int index, const char *words);
 int sv_passage_pos(const SvPassage *passage, int index);
 /* Whether the token exists and no punctuation follows it. */
 gboolean sv_passage_runs_on(const SvPassage *passage, int index);
+gboolean sv_passage_is_filler(const SvPassage *passage, int index);
 
 char *sv_passage_text(const SvPassage *passage, SvSpan span);

@@ -1,10 +1,11 @@
 #include "nn/svgraph/reader.h"
 
+#include "nn/svgraph/pairing.h"
+
 #include <math.h>
 
 #define LOOKAHEAD (3 * SV_SECOND)
 #define MARGIN_WORDS 14
-#define LANES 4
 #define BLOCK_SENTENCES 128
 
 int sv_reader_last_slice(const SvTimeline *timeline, const SvRecord *sentence) {
@@ -39,7 +40,6 @@ static void set_tag(SvNodeTags *tags, int word, SvTag tag, const float *scores, 
     break;
   case SV_TAG_GOVERNOR:
     tags->governor = word + best - SV_REACH;
-
     break;
   case SV_TAG_ACTION:
     for (int i = 0; i < count; i++)
@@ -98,7 +98,8 @@ static int frame_sentence(SvGraphWindow *window, const SvGraphConfig *config,
   *reading = (SvReading){.word_count = window->word_count - passage,
                          .first = from - passage,
                          .count = to - dropped - from,
-                         .channels = config->channels};
+                         .channels = config->channels,
+                         .rules = config->rules};
   return passage;
 }
 
@@ -132,41 +133,25 @@ gboolean sv_reader_read(const SvGraphHead *head, SvRun *run, const SvTimeline *t
   const float *nodes = sv_tensor_read(run, pass.attended, error);
   if (!nodes)
     return FALSE;
+  if (config->edges == SV_EDGES_BY_SIMILARITY)
+    sv_reading_pair_by_similarity(reading, nodes + passage * config->channels);
   reading->embeddings = g_memdup2(nodes + (passage + reading->first) * config->channels,
                                   sizeof(float) * reading->count * config->channels);
   return TRUE;
 }
 
-/* One sentence is too little work to share, so each lane takes whole ones, with a run of its own.
- */
+/* One sentence is too little work to share, so each thread takes whole ones. */
 typedef struct {
   const SvGraphHead *head;
   const SvTimeline *timeline;
   SvRecords sentences;
   SvReading readings[BLOCK_SENTENCES];
-  SvRun *runs[LANES];
-  GError *errors[LANES];
 } Block;
 
-static void read_lane(int lane, void *data) {
+static gboolean read_in_block(SvRun *run, int index, void *data, GError **error) {
   Block *block = data;
-  for (int i = lane; i < block->sentences.count && !block->errors[lane]; i += LANES) {
-    if (!block->runs[lane])
-      block->runs[lane] = sv_run_new(block->head->device, &(SvRunOptions){.threads = 1});
-    sv_reader_read(block->head, block->runs[lane], block->timeline, block->sentences.items[i],
-                   &block->readings[i], &block->errors[lane]);
-  }
-}
-
-static gboolean read_block(Block *block, SvRun *run, GError **error) {
-  sv_run_parallel(run, LANES, read_lane, block);
-  for (int lane = 0; lane < LANES; lane++) {
-    if (block->errors[lane]) {
-      g_propagate_error(error, g_steal_pointer(&block->errors[lane]));
-      return FALSE;
-    }
-  }
-  return sv_run_check(run, error);
+  return sv_reader_read(block->head, run, block->timeline, block->sentences.items[index],
+                        &block->readings[index], error);
 }
 
 gboolean sv_reader_read_all(const SvGraphHead *head, SvRun *run, const SvTimeline *timeline,
@@ -179,16 +164,13 @@ gboolean sv_reader_read_all(const SvGraphHead *head, SvRun *run, const SvTimelin
   sv_run_reset(run);
   for (int first = 0; ok && first < all.count; first += BLOCK_SENTENCES) {
     block.sentences = (SvRecords){all.items + first, MIN(all.count - first, BLOCK_SENTENCES)};
-    ok = read_block(&block, run, error);
+    ok = sv_run_share(run, block.sentences.count, read_in_block, &block, error) &&
+         sv_run_check(run, error);
     for (int i = 0; i < block.sentences.count; i++) {
       if (ok)
         use(block.sentences.items[i], &block.readings[i], data);
       sv_reading_clear(&block.readings[i]);
     }
-  }
-  for (int lane = 0; lane < LANES; lane++) {
-    g_clear_pointer(&block.runs[lane], sv_run_free);
-    g_clear_error(&block.errors[lane]);
   }
   return ok;
 }

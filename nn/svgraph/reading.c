@@ -1,6 +1,6 @@
 #include "nn/svgraph/reading.h"
 
-#define LAYOUT "(iiasayay)"
+#define LAYOUT "(iiiasayay)"
 
 void sv_reading_clear(SvReading *reading) {
   g_strfreev(reading->texts);
@@ -15,8 +15,8 @@ static GVariant *pack(const void *values, gsize size) {
 
 GBytes *sv_reading_to_bytes(const SvReading *reading) {
   g_autoptr(GVariant) variant = g_variant_ref_sink(
-      g_variant_new("(ii^as@ay@ay)", reading->first, reading->count, reading->texts,
-                    pack(reading->tags, sizeof(SvNodeTags) * reading->word_count),
+      g_variant_new("(iii^as@ay@ay)", reading->first, reading->count, reading->rules,
+                    reading->texts, pack(reading->tags, sizeof(SvNodeTags) * reading->word_count),
                     pack(reading->embeddings, sizeof(float) * reading->count * reading->channels)));
   return g_variant_get_data_as_bytes(variant);
 }
@@ -35,8 +35,8 @@ gboolean sv_reading_from_bytes(SvReading *reading, GBytes *bytes, GError **error
   g_autoptr(GVariant) variant =
       g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(LAYOUT), bytes, FALSE));
   g_autoptr(GVariant) tags = NULL, embeddings = NULL;
-  g_variant_get(variant, "(ii^as@ay@ay)", &reading->first, &reading->count, &reading->texts, &tags,
-                &embeddings);
+  g_variant_get(variant, "(iii^as@ay@ay)", &reading->first, &reading->count, &reading->rules,
+                &reading->texts, &tags, &embeddings);
   reading->word_count = (int)g_strv_length(reading->texts);
   reading->tags = g_memdup2(g_variant_get_data(tags), g_variant_get_size(tags));
   reading->embeddings = g_memdup2(g_variant_get_data(embeddings), g_variant_get_size(embeddings));

@@ -13,7 +13,6 @@ typedef struct {
   float actions[SV_ACTION_COUNT];
   float turn;
   float weight; /* from 0 to 1; 0 unless Semantic Assignment selected it */
-
 } SvNodeTags;
 
 /* The sentence is words `first` to `first + count`. The others are its neighbours', since a cue may
@@ -24,6 +23,7 @@ typedef struct {
   SvNodeTags *tags;
   int channels;
   float *embeddings; /* [count, channels] */
+  int rules;         /* the head's setting */
 } SvReading;
 
 void sv_reading_clear(SvReading *reading);

@@ -21,9 +21,10 @@
 #define LONGEST_TITLE 50
 #define BLAND_WEIGHT 0.4F
 
-SvTopic sv_topic_of(const SvReading *reading, const SvEntry *keyword) {
+SvTopic sv_topic_of(const SvPassage *passage, const SvReading *reading, const SvEntry *keyword) {
   const SvNodeTags *tags = reading->tags + reading->first;
-  SvTopic topic = {tags[0].start, tags[reading->count - 1].end, keyword, tags[0].turn};
+  SvTopic topic = {tags[0].start, tags[reading->count - 1].end, keyword,
+                   passage->tokens[passage->first].tags.turn};
   for (int i = 0; i < reading->count; i++) {
     for (int c = 0; c < reading->channels; c++)
       topic.topic[c % SV_TOPIC_WIDTH] +=

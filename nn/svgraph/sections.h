@@ -13,7 +13,7 @@ typedef struct {
   float topic[SV_TOPIC_WIDTH];
 } SvTopic;
 
-SvTopic sv_topic_of(const SvReading *reading, const SvEntry *keyword);
+SvTopic sv_topic_of(const SvPassage *passage, const SvReading *reading, const SvEntry *keyword);
 
 /* Adds sections to a graph that has its duration and steps. `topics` holds SvTopic, in order of
  * time. The first section starts at 0, and each lasts 10 s if the video does. */

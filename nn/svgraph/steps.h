@@ -13,6 +13,7 @@ typedef struct {
 } SvDiscourse;
 
 void sv_discourse_clear(SvDiscourse *discourse);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SvDiscourse, sv_discourse_clear)
 
 /* Appends the sentence's steps to `steps`, which holds the SvStep of those before it. */
 void sv_steps_find(const SvPassage *passage, SvDiscourse *discourse, GArray *steps);

@@ -32,7 +32,7 @@ static gboolean is_name_word(const SvPassage *passage, int index) {
   int pos = sv_passage_pos(passage, index);
   return (pos == SV_POS_NOUN || pos == SV_POS_ADJECTIVE || pos == SV_POS_NUMBER ||
           pos == SV_POS_VERB) &&
-         !sv_word_is_filler(passage->tokens[index].lower);
+         !sv_passage_is_filler(passage, index);
 }
 
 /* Where the name begins: after the amount, if something follows it. */
@@ -43,7 +43,8 @@ static int skip_amount(const SvPassage *passage, SvSpan item) {
     if (is_amount_word(passage, i) && (sv_passage_pos(passage, i) != SV_POS_NOUN || counted ||
                                        sv_passage_is(passage, i + 1, "of")))
       name = i + 1;
-    else if (sv_passage_pos(passage, i) == SV_POS_NOUN)
+    else if (sv_passage_pos(passage, i) == SV_POS_NOUN &&
+             !(passage->rules >= 2 && is_amount_word(passage, i) && is_amount_word(passage, i + 1)))
       break;
   }
   return name;
@@ -93,6 +94,11 @@ static gboolean starts_item(const SvPassage *passage, int index) {
   const SvToken *before = &passage->tokens[index - 1];
   if (before->tags.pos != SV_POS_NOUN)
     return FALSE;
+  /* "salt pinch of pepper" lacks its comma. */
+  if (passage->rules >= 2 && !is_amount_word(passage, index - 1) &&
+      is_amount_word(passage, index) &&
+      (sv_passage_is(passage, index + 1, "of") || sv_passage_is(passage, index, "half")))
+    return TRUE;
   return before->comma || before->stop || sv_passage_pos(passage, index) == SV_POS_CONJUNCTION ||
          (!is_amount_word(passage, index - 1) &&
           (sv_passage_is(passage, index, "a an the some my our your") ||

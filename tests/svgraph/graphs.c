@@ -1,6 +1,7 @@
 /* The two stages, and the shapes of graphs. */
 #include "nn/encoders/speech/sound_track.h"
 #include "nn/svgraph/head.h"
+#include "nn/svgraph/pairing.h"
 #include "tests/support/support.h"
 #include "tests/svgraph/narrate.h"
 
@@ -134,6 +135,19 @@ static void test_directed(void) {
   g_assert_cmpstr(g_array_index(graph->keywords, SvKeyword, 0).word, ==, "potatoes");
 }
 
+static void test_similarity(void) {
+  SvNodeTags tags[] = {{.pos = SV_POS_VERB},        {.pos = SV_POS_NOUN},
+                       {.pos = SV_POS_PREPOSITION}, {.pos = SV_POS_NOUN, .role = SV_ROLE_PLACE},
+                       {.pos = SV_POS_PREPOSITION}, {.pos = SV_POS_NOUN}};
+  /* The second noun is the nearest to the verb, but the other two add up to it. */
+  static const float nodes[][2] = {{1, 0}, {1, 2}, {0, 0}, {1, 1}, {0, 0}, {1, -2}};
+  SvReading reading = {.word_count = G_N_ELEMENTS(tags), .tags = tags, .channels = 2};
+  sv_reading_pair_by_similarity(&reading, (const float *)nodes);
+  g_assert_cmpint(tags[1].role, ==, SV_ROLE_OBJECT);
+  g_assert_cmpint(tags[3].role, ==, SV_ROLE_NONE);
+  g_assert_cmpint(tags[5].role, ==, SV_ROLE_PLACE);
+}
+
 static void test_sections(void) {
   g_autoptr(SvGraph) graph = graph_of(soup);
   SvTime end = 0;
@@ -252,6 +266,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/graphs/do-not-depend-on-the-order-of-arrival", test_arrival_order);
   g_test_add_func("/graphs/have-no-duplicates-after-a-seek", test_seeks);
   g_test_add_func("/graphs/follow-things-through-their-states", test_directed);
+  g_test_add_func("/graphs/can-pair-things-by-similarity-as-the-paper-does", test_similarity);
   g_test_add_func("/graphs/have-sections-that-serve-as-chapters", test_sections);
   g_test_add_func("/graphs/undirected-join-related-words", test_undirected);
   g_test_add_func("/graphs/merged-show-what-is-shared", test_merge);

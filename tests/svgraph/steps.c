@@ -62,6 +62,9 @@ static void test_pronouns(void) {
   assert_words(step_with_verb(graph, "slice")->objects, "mango");
   g_assert_cmpstr(step_with_verb(graph, "dry")->text, ==, "dry the berries");
   assert_words(step_with_verb(graph, "mix")->objects, "");
+  g_autoptr(SvGraph) later =
+      graph_of("Turn off the flame.\nI have a leek here and I'm going to chop it.");
+  assert_words(step_with_verb(later, "chop")->objects, "leek");
 }
 
 static void test_raw_cues(void) {
@@ -96,6 +99,30 @@ static void test_other_subjects(void) {
     g_autofree char *steps = steps_text(graph);
     g_assert_cmpstr(steps, ==, cases[i].steps);
   }
+}
+
+static void test_casual(void) {
+  static const char *const narrations[] = {
+      "The kitchen is a mess, honestly.\nI'm just gonna wipe down the counter.\n"
+      "Then I added the spinach.\nI like to put the lemons in a bowl.",
+      "the kitchen is a mess honestly i'm just gonna\nwipe down the counter then i added the\n"
+      "spinach i like to put the lemons in a bowl"};
+  for (gsize i = 0; i < G_N_ELEMENTS(narrations); i++) {
+    g_autoptr(SvGraph) graph = graph_of(narrations[i]);
+    g_autofree char *steps = steps_text(graph);
+    g_assert_cmpstr(steps, ==,
+                    "wipe down the counter | add the spinach | put the lemons in a bowl");
+  }
+}
+
+static void test_names(void) {
+  g_autoptr(SvGraph) graph =
+      graph_of("Just hit OK.\nThen select Refresh.\n"
+               "Now add half teaspoon of pepper.\nSeason the soup with salt and pepper.");
+  assert_words(step_with_verb(graph, "season")->objects, "soup");
+  assert_words(step_with_verb(graph, "hit")->objects, "OK");
+  assert_words(step_with_verb(graph, "select")->objects, "Refresh");
+  assert_words(step_with_verb(graph, "add")->objects, "pepper");
 }
 
 static void test_chatter(void) {
@@ -139,6 +166,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/steps/resolve-it-where-it-is-plain", test_pronouns);
   g_test_add_func("/steps/survive-cues-that-cut-sentences", test_raw_cues);
   g_test_add_func("/steps/are-found-outside-the-kitchen", test_other_subjects);
+  g_test_add_func("/steps/are-found-in-casual-speech", test_casual);
+  g_test_add_func("/steps/name-buttons-and-leave-out-amounts", test_names);
   g_test_add_func("/steps/do-not-come-from-chatter", test_chatter);
   g_test_add_func("/steps/of-a-recap-are-marked-as-repeats", test_recap);
   g_test_add_func("/steps/use-the-plain-form-of-verbs", test_lemmas);

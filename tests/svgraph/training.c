@@ -1,7 +1,9 @@
 /* svgraph train graph, eval graph and export, on a tiny data set; and the files of heads. */
 #include "nn/svgraph/embedding.h"
 #include "nn/train/arrays.h"
+#include "nn/train/graph/annotations.h"
 #include "nn/train/graph/augment.h"
+#include "nn/train/graph/losses.h"
 #include "nn/train/graph/npz_writer.h"
 #include "nn/train/graph/script.h"
 #include "tests/support/support.h"
@@ -76,6 +78,37 @@ static void test_label_formats(void) {
     g_assert_cmpuint(x->labels.of[SV_TAG_GOVERNOR], ==, sv_governor_class(1 - i));
     g_assert_cmpuint(y->labels.of[SV_TAG_GOVERNOR], ==, sv_governor_class(1 - i));
   }
+}
+
+static void test_chances(void) {
+  put("guessed/steps.jsonl",
+      "{\"vid\":\"a\",\"time\":0,\"step\":\"peel\",\"verb\":\"peel\",\"chance\":0.25}\n"
+      "{\"vid\":\"a\",\"time\":4,\"step\":\"peel\",\"verb\":\"peel\",\"chance\":0.5}\n");
+  g_autofree char *folder = g_build_filename(set, "guessed", NULL);
+  g_autoptr(GHashTable) truths = sv_annotations_read(folder, NULL);
+  g_autoptr(SvTimeline) timeline = narrate("Peel it.\nPeel it again.");
+  SvDocument *document = sv_document_new(timeline);
+  sv_document_annotate(document, g_hash_table_lookup(truths, "a"));
+  const SvLabels *peel = sv_document_labels(document, sv_sentence_at(timeline, 0));
+  g_assert_cmpuint(peel->of[SV_TAG_ACTION], ==, SV_CLASS(SV_ACTION_SAID));
+  g_assert_cmpfloat(peel->doubt[SV_TAG_ACTION], ==, 0.75);
+  g_assert_cmpfloat(peel->doubt[SV_TAG_KEYWORD], ==, 0.75 * 0.5);
+
+  const float logarithms[SV_ACTION_COUNT] = {-1, -2, -3, -4};
+  SvTagScores scores = {.of[SV_TAG_ACTION] =
+                            sv_tensor_new(shared_run(), 1, SV_ACTION_COUNT, logarithms)};
+  SvLabels certain = {.of[SV_TAG_ACTION] = SV_CLASS(SV_ACTION_NONE)};
+  SvGraphConfig config = {0};
+  SvTensor *doubtful = sv_graph_label_loss(shared_run(), &config, &scores, peel);
+  SvTensor *unit = sv_graph_label_loss(shared_run(), &config, &scores, &certain);
+  g_assert_cmpfloat_with_epsilon(*sv_tensor_read(shared_run(), doubtful, NULL),
+                                 1.25 * *sv_tensor_read(shared_run(), unit, NULL), 1e-3);
+  sv_document_free(document);
+
+  put("guessed/steps.jsonl", "{\"vid\":\"a\",\"time\":0,\"chance\":25}\n");
+  g_autoptr(GError) error = NULL;
+  g_assert_null(sv_annotations_read(folder, &error));
+  assert_has(error->message, "from 0 to 1");
 }
 
 static void test_eval(void) {
@@ -201,6 +234,7 @@ static void test_version_1(void) {
       sv_device_get("cpu", NULL),
       g_test_get_filename(G_TEST_DIST, "svgraph", "head-v1.safetensors", NULL), &error);
   g_assert_no_error(error);
+  g_assert_cmpint(head->network.config.rules, ==, 1);
   g_autoptr(SvTimeline) timeline = narrate("Don't stir the soup for a minute.");
   g_autoptr(SvGraph) graph = sv_graph_from_timeline(head, shared_run(), timeline, TRUE, NULL);
   g_assert_cmpstr(step_with_verb(graph, "stir")->text, ==, "don't stir the soup for a minute");
@@ -231,6 +265,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   make_set();
   g_test_add_func("/training/treebanks-and-marks-give-the-same-labels", test_label_formats);
+  g_test_add_func("/training/a-guessed-step-counts-by-its-chance", test_chances);
   g_test_add_func("/training/eval-counts-steps-overlap-and-tasks", test_eval);
   g_test_add_func("/training/without-labels-keeps-the-steps", test_without_labels);
   g_test_add_func("/training/the-paper-preset-learns-from-feature-files", test_paper_preset);

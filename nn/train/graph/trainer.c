@@ -142,8 +142,10 @@ static void draw_views(const Training *training, SvRun *run, const SvDocument *d
   int moved = first - config->shift + draw_below(run, 2 * config->shift + 1);
   *anchor = sv_graph_window(run, config, document->timeline, first);
   *positive = sv_graph_window(run, config, document->timeline, moved);
-  if (!positive->word_count)
-    *positive = sv_graph_window(run, config, document->timeline, moved = first);
+  if (!positive->word_count) {
+    moved = draw_first_slice(run, config, document->timeline);
+    *positive = sv_graph_window(run, config, document->timeline, moved);
+  }
   if (document->augmented)
     positive->pictures = sv_graph_window(run, config, document->augmented, moved).pictures;
   if (training->filmed->len && !is_filmed(document) && happens(run, BORROWING_RATE))
@@ -271,7 +273,9 @@ gboolean sv_graph_train(SvGraphHead *head, const GPtrArray *documents, const GPt
         "there is too little narration to learn from; give at least two narrated videos");
   SvRecipe sharded = *recipe;
   sharded.shards = MAX(MIN(recipe->batch_size, (int)examples->len) / SHARD_WINDOWS, 1);
-  SvTrainTask task = {head->store, (int)examples->len, batch_loss,
-                      validation->len ? validate : NULL, &training};
+  g_autofree char *settings = sv_graph_config_to_string(training.config);
+  SvTrainTask task = {head->store, (int)examples->len,
+                      batch_loss,  validation->len ? validate : NULL,
+                      &training,   settings};
   return sv_train(&task, &sharded, options, error);
 }
