@@ -1,6 +1,7 @@
 /* Audio to timed words, by Whisper. Used by one thread at a time.
  *
- * The words depend only on the samples and their times, not on how they were cut into calls. */
+ * Unless live input is behind, the words depend only on the samples and their times, not on how
+ * they were cut into calls. */
 #pragma once
 
 #include "nn/encoders/options.h"
