@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/formats/formats.h"
+#include "cli/inputs/kind.h"
 #include "cli/inputs/live_devices.h"
 #include "cli/inputs/pipeline.h"
 #include "nn/dori/finder.h"
@@ -125,10 +126,9 @@ static gboolean add_address(Live *live, const char *address, GError **error) {
         address);
   if (given.camera || given.microphone)
     return sv_fail(error, SV_ERROR_INPUT, "give either an address or devices, not both");
-  gst_uri_set_userinfo(uri, NULL);
-  live->name = gst_uri_to_string(uri);
+  live->name = sv_input_name(address);
   live->sources = 1;
-  GstElement *decoder = sv_pipeline_add_input(live->pipeline, address, live->encoder, error);
+  GstElement *decoder = sv_pipeline_add_input(live->pipeline, live->name, live->encoder, error);
   if (decoder)
     g_signal_connect(decoder, "source-setup", G_CALLBACK(set_up_source), NULL);
   return decoder != NULL;

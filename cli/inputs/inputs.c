@@ -94,8 +94,8 @@ static void add_argument(Expansion *expansion, const char *argument) {
   g_autoptr(GError) error = NULL;
   GStatBuf status;
   if (!path) {
-    if (g_hash_table_add(expansion->seen, g_strdup(argument)))
-      g_ptr_array_add(expansion->inputs, g_strdup(argument));
+    if (g_hash_table_add(expansion->seen, sv_input_name(argument)))
+      g_ptr_array_add(expansion->inputs, sv_input_name(argument));
   } else if (g_stat(path, &status) != 0) {
     sv_check_regular_file(path, &error);
   } else if (!is_new(expansion, &status)) {

@@ -18,6 +18,27 @@ char *sv_input_path(const char *name) {
   return g_filename_from_uri(name, NULL, NULL);
 }
 
+/* An input's name to its URI with the login. */
+static GData *logins;
+
+char *sv_input_name(const char *argument) {
+  g_autofree char *path = sv_input_path(argument);
+  g_autoptr(GUri) uri =
+      path ? NULL : g_uri_parse(argument, G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED, NULL);
+  if (!uri || !g_uri_get_userinfo(uri))
+    return g_strdup(argument);
+  char *name = g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO);
+  g_datalist_set_data_full(&logins, name, g_strdup(argument), g_free);
+  return name;
+}
+
+char *sv_input_uri(const char *name) {
+  g_autofree char *path = sv_input_path(name);
+  g_autoptr(GFile) file = path ? g_file_new_for_path(path) : NULL;
+  const char *with_login = g_datalist_get_data(&logins, name);
+  return file ? g_file_get_uri(file) : g_strdup(with_login ? with_login : name);
+}
+
 gboolean sv_input_is_pipe(const char *name) {
   g_autofree char *path = sv_input_path(name);
   return path && g_file_test(path, G_FILE_TEST_EXISTS) &&

@@ -97,7 +97,7 @@ static gboolean make_identities(SvInput *input, const SvOptions *options, gint64
 SvInput *sv_input_open(const char *name, const SvOptions *options, SvTracks tracks, gint64 *budget,
                        GError **error) {
   g_autoptr(SvInput) input = g_new0(SvInput, 1);
-  *input = (SvInput){g_strdup(name),
+  *input = (SvInput){sv_input_name(name),
                      sv_input_path(name),
                      sv_input_kind(name),
                      .cache = options->no_cache ? NULL : sv_cache_default_folder(),
@@ -105,7 +105,7 @@ SvInput *sv_input_open(const char *name, const SvOptions *options, SvTracks trac
                      .slice_duration = sv_encoder_slice_duration(&options->encoder)};
   if (!input->path && input->kind != SV_INPUT_MEDIA) {
     sv_fail(error, SV_ERROR_INPUT, "%s: only video and audio are read from a URI; download it",
-            name);
+            input->name);
     return NULL;
   }
   if (input->path && !g_file_test(input->path, G_FILE_TEST_EXISTS) &&

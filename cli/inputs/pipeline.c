@@ -157,10 +157,11 @@ GstElement *sv_pipeline_add_input(GstElement *pipeline, const char *input, GstEl
     return NULL;
   g_signal_connect(decoder, "pad-added", G_CALLBACK(link_stream), encoder);
   g_signal_connect(decoder, "select-stream", G_CALLBACK(select_stream), NULL);
+  g_autofree char *uri = path ? NULL : sv_input_uri(input);
   if (path)
     add_file_source(pipeline, path, decoder);
   else
-    g_object_set(decoder, "uri", input, NULL);
+    g_object_set(decoder, "uri", uri, NULL);
   return decoder;
 }
 

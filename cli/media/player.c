@@ -192,8 +192,7 @@ SvPlayer *sv_player_open(const char *input, gboolean with_audio, GCancellable *c
   if (!player->audio)
     return NULL;
 
-  g_autofree char *path = sv_input_path(input);
-  g_autofree char *uri = path ? gst_filename_to_uri(path, NULL) : g_strdup(input);
+  g_autofree char *uri = sv_input_uri(input);
   g_object_set(player->pipeline, "uri", uri, NULL);
   g_signal_connect(player->pipeline, "element-setup", G_CALLBACK(set_up_element), NULL);
   g_signal_connect(player->pipeline, "audio-changed", G_CALLBACK(choose_sound), NULL);

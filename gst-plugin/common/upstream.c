@@ -69,7 +69,8 @@ static void pass_element(GstSvgUpstream *upstream, Walk *walk, GstElement *eleme
     walk->decoded = FALSE;
   if (walk->decoded && !keeps_contents(element))
     upstream->unaltered = FALSE;
-  if (g_strv_contains((const char *[]){"tsdemux", "mpegpsdemux", NULL}, factory_name(element)))
+  if (g_strv_contains((const char *[]){"tsdemux", "mpegpsdemux", "flvdemux", NULL},
+                      factory_name(element)))
     upstream->transport_stream = TRUE;
 }
 

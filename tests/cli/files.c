@@ -141,9 +141,10 @@ static void test_cut_sound_is_not_cached(const void *suffix) {
 }
 
 static void test_whole_file_is_cached(void) {
-  sv_assert_prints("2", FFMPEG
+  sv_assert_prints("3", FFMPEG
                    "-i film.mp4 -f lavfi -i sine=r=8000:d=9 -map 0 -map 1 -c:v copy -c:a aac "
-                   "long-commentary.mkv -map 0 -c copy -output_ts_offset 1000 long-stream.mkv;"
+                   "long-commentary.mkv -map 0 -c copy -output_ts_offset 1000 long-stream.mkv "
+                   "-map 0 -c copy -output_ts_offset 1000 long-stream.flv;"
                    "svgraph index --tracks sound long-* &>/dev/null;"
                    "svgraph cache | grep -c ' 0:06  *sound  *whole  *long-'");
 }
@@ -164,6 +165,18 @@ static void test_pipes(void) {
   g_auto(SvTestOutcome) empty = sv_test_bash("true | timeout 100 svgraph graph -");
   g_assert_cmpint(empty.status, ==, 2);
   sv_assert_contains(empty.err, "not a video");
+}
+
+/* The server wants the login, and ends with the script. */
+static void test_password_stays_secret(void) {
+  sv_assert_prints("1\n1\n0",
+                   FFMPEG "-i film.mp4 -i full.srt -c copy served.mkv;"
+                          "coproc python3 \"$ROOT/tests/cli/guarded_server.py\" cook:secret; "
+                          "read port <&${COPROC[0]}; at=http://cook:secret@127.0.0.1:$port;"
+                          "svgraph index --tracks speech -o kept $at/served.mkv $at/no.mkv &>said;"
+                          "svgraph graph --json --tracks speech $at/served.mkv &>>said; kill $!;"
+                          "grep -c 'Chop\\|chop' said; grep -c no.mkv said;"
+                          "cat said kept/*.svx | grep -c secret || true");
 }
 
 static void test_nothing_to_read(void) {
@@ -224,6 +237,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/files/a-file-that-outlasts-its-tracks-is-whole", test_whole_file_is_cached);
   g_test_add_func("/files/a-file-needs-no-suffix", test_told_by_contents);
   g_test_add_func("/files/a-pipe-is-an-input", test_pipes);
+  g_test_add_func("/files/a-password-is-used-and-never-shown", test_password_stays_secret);
   g_test_add_func("/files/what-cannot-be-decoded-does-not-hang", test_nothing_to_read);
   g_test_add_func("/files/a-name-may-hold-anything", test_any_name);
   g_test_add_func("/files/what-is-past-a-limit-is-refused-in-little-memory", test_limits);

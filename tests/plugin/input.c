@@ -320,6 +320,7 @@ static const struct Layout {
     {"16k-mono.wav", TONE ":s=16000", ""},
     {"44k-right-only.flac", "0|" TONE ":s=44100", ""},
     {"96k-left-only.wav", TONE "|0:s=96000", "-c:a pcm_s24le"},
+    {"48k-one-inverted.wav", TONE "|-" TONE ":s=48000", ""},
     {"5.1-centre.m4a", "0|0|" TONE "|0|0|0:c=5.1:s=48000", ""},
     {"5.1-rear.flac", "0|0|0|0|0|" TONE ":c=5.1:s=48000", ""},
 };
@@ -343,6 +344,8 @@ static const struct Container {
     {"matroska.mkv", "-c:v libx264 -bf 3 -c:a aac"},
     {"opus.webm", "-c:v libvpx -deadline realtime -c:a libopus"},
     {"transport.ts", "-c:v libx264 -bf 3 -c:a aac"},
+    {"flash.flv", "-c:v libx264 -bf 3 -c:a aac"},
+    {"joined-late.flv", "-c:v libx264 -bf 3 -c:a aac -output_ts_offset 5000"},
 };
 
 /* A flash and a tone start at 4 s. */
