@@ -96,7 +96,7 @@ static gboolean gst_svg_overlay_sink_event(GstBaseTransform *transform, GstEvent
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
     if (self->timing.segment.format == GST_FORMAT_UNDEFINED) {
       g_auto(GstSvgUpstream) upstream = gst_svg_upstream_trace(transform->sinkpad);
-      self->timing.count_from_first_segment = upstream.transport_stream;
+      self->timing.count_from_first_segment = upstream.broadcast_clock;
     }
     gst_svg_timing_set_segment(&self->timing, event);
   }

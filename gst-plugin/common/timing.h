@@ -7,7 +7,7 @@
 
 typedef struct {
   GstSegment segment;
-  /* A transport stream's clock starts before its first frame; players count from that frame. */
+  /* A broadcast's clock starts before its first frame; players count from that frame. */
   gboolean count_from_first_segment;
   SvTime origin;
 } GstSvgTiming;

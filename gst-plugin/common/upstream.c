@@ -71,7 +71,7 @@ static void pass_element(GstSvgUpstream *upstream, Walk *walk, GstElement *eleme
     upstream->unaltered = FALSE;
   if (g_strv_contains((const char *[]){"tsdemux", "mpegpsdemux", "flvdemux", NULL},
                       factory_name(element)))
-    upstream->transport_stream = TRUE;
+    upstream->broadcast_clock = TRUE;
 }
 
 /* Goes back over one link and the element before it, and returns that element's sink pad. */

@@ -12,9 +12,9 @@ typedef struct {
   GstPad *decoder;
   GstPad *demuxed; /* the source pad of its demuxer, or NULL */
   gboolean live_source;
-  gboolean other_track;      /* its demuxer has an earlier stream of the same kind */
-  gboolean transport_stream; /* whose clock starts before its first frame */
-  gboolean dead;             /* the branch starts at a pad that is not linked */
+  gboolean other_track;     /* its demuxer has an earlier stream of the same kind */
+  gboolean broadcast_clock; /* which starts before the first frame, as in MPEG-TS and FLV */
+  gboolean dead;            /* the branch starts at a pad that is not linked */
 } GstSvgUpstream;
 
 GstSvgUpstream gst_svg_upstream_trace(GstPad *sink_pad);

@@ -89,7 +89,7 @@ GstSvgEncoding *gst_svg_encoding_new(const GstSvgSettings *settings, SvRun *run,
   self->links = links;
   self->listed = first->survey->listed;
   self->file = first->survey->file;
-  self->guessed = first->survey->upstream.transport_stream;
+  self->guessed = first->survey->upstream.broadcast_clock;
   self->listen_only = g_strcmp0(settings->subtitles, "none") == 0;
   self->seen.tracks = settings->tracks & VISUAL;
   self->sounded.tracks = settings->tracks & SOUND;

@@ -93,6 +93,9 @@ static gboolean source_is_live(GstPad *pad) {
  */
 static SvTime stated_end(const GstSvgFeed *self) {
   SvTime duration = gst_svg_query_duration(self->pad);
+  /* flvdemux gives the last timestamp, wherever the first was. */
+  if (duration > self->timing.origin)
+    duration -= self->timing.origin;
   GstClockTime stop = self->timing.segment.stop;
   stop = GST_CLOCK_TIME_IS_VALID(stop) ? stop : gst_svg_read_track_end(self->pad);
   return gst_svg_timing_is_usable(&self->timing) && GST_CLOCK_TIME_IS_VALID(stop)
@@ -281,7 +284,7 @@ static gboolean set_audio_caps(GstSvgFeed *self, const GstCaps *caps) {
 static void meet_stream(GstSvgFeed *self) {
   g_auto(GstSvgUpstream) upstream = gst_svg_upstream_trace(self->pad);
   if (!self->started) {
-    self->timing.count_from_first_segment = upstream.transport_stream;
+    self->timing.count_from_first_segment = upstream.broadcast_clock;
     self->setup.live |= upstream.live_source || source_is_live(self->pad);
   }
   if (self->thinner && !gst_svg_thinner_watches(self->thinner, upstream.decoder))

@@ -165,10 +165,10 @@ static void read_sticky_event(GstSvgThinner *self, GstEventType type) {
 }
 
 GstSvgThinner *gst_svg_thinner_new(GstPad *decoder, SvTime slice_duration,
-                                   gboolean transport_stream) {
+                                   gboolean broadcast_clock) {
   GstSvgThinner *self = g_atomic_rc_box_new0(GstSvgThinner);
   self->decoder = gst_object_ref(decoder);
-  self->timing.count_from_first_segment = transport_stream;
+  self->timing.count_from_first_segment = broadcast_clock;
   self->plan.slice_duration = slice_duration;
   self->samples = g_array_new(FALSE, FALSE, sizeof(GstSvgSample));
   g_mutex_init(&self->lock);

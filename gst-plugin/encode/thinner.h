@@ -7,7 +7,7 @@ typedef struct GstSvgThinner GstSvgThinner;
 
 /* Starts to watch the decoder's sink pad. Call it in that pad's streaming thread. */
 GstSvgThinner *gst_svg_thinner_new(GstPad *decoder, SvTime slice_duration,
-                                   gboolean transport_stream);
+                                   gboolean broadcast_clock);
 void gst_svg_thinner_free(GstSvgThinner *self);
 
 gboolean gst_svg_thinner_watches(const GstSvgThinner *self, const GstPad *decoder);

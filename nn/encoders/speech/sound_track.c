@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define VERSION 1
+#define VERSION 2
 #define SILENT_POWER 1e-8F
 
 struct SvSoundTrack {

@@ -4,7 +4,7 @@
 #include "nn/encoders/speech/listen.h"
 #include "nn/encoders/speech/settle.h"
 
-#define VERSION 1
+#define VERSION 2
 
 /* All in frames. This much is kept on each side of a sound; the rest of a silence is left out. */
 #define PADDING 50
