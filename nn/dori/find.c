@@ -16,6 +16,7 @@ typedef struct {
   SvTime start, end;
   SvTime said_start, said_end; /* of the query's words; equal if it is not said here */
   double score;
+  double relative; /* of a span: its mass beside that of its window's best */
 } Candidate;
 
 /* Steps are coarse: a boundary near a sentence's is that one. */
@@ -51,13 +52,21 @@ static double presence_of(const SvSearchWindow *window, guint windows) {
   return seen + (1 - seen) * window->stretch.least;
 }
 
-static void add_spans(const SvSearchWindow *window, double presence, GArray *candidates) {
+/* In one window, a further span gets its share of the presence. Among many that share scales the
+ * odds instead, or any window that is all but certain would hide the others' further spans. */
+static double score_span(double presence, double relative, guint windows) {
+  return SAID * presence * relative / (1 - presence + presence * pow(relative, 1 - 1.0 / windows));
+}
+
+static void add_spans(const SvSearchWindow *window, guint windows, GArray *candidates) {
+  double presence = presence_of(window, windows);
   const SvPrediction *prediction = &window->prediction;
   double relative = 1;
   for (int i = 0; i < prediction->span_count; i++) {
     Candidate span = place_span(window, prediction->spans[i].steps);
     relative = MIN(relative, prediction->spans[i].mass / prediction->spans[0].mass);
-    span.score = SAID * presence * relative;
+    span.relative = relative;
+    span.score = relative > 0 ? score_span(presence, relative, windows) : 0;
     SvTime middle = span.start + (span.end - span.start) / 2;
     if (middle >= window->own_start && middle < window->own_end)
       g_array_append_val(candidates, span);
@@ -93,7 +102,7 @@ static Candidate place_hit(const SvSearchWindow *window, SvPhraseHit hit, const 
 static double add_candidates(const SvSearchWindow *window, guint windows, float threshold,
                              GArray *candidates) {
   g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Candidate));
-  add_spans(window, presence_of(window, windows), own);
+  add_spans(window, windows, own);
   guint span_count = own->len;
   for (guint i = 0; i < window->hits->len; i++) {
     Candidate hit = place_hit(window, g_array_index(window->hits, SvPhraseHit, i),
@@ -104,8 +113,10 @@ static double add_candidates(const SvSearchWindow *window, guint windows, float 
   for (guint i = 0; i < own->len; i++)
     best = MAX(best, g_array_index(own, Candidate, i).score);
   double least = threshold > 0 ? LEAST_RELATIVE_MASS * best : 0;
+  double sure = SAID * presence_of(window, windows);
   for (guint i = 0; i < own->len; i++)
-    if (i >= span_count || (best >= threshold && g_array_index(own, Candidate, i).score >= least))
+    if (i >= span_count ||
+        (best >= threshold && sure * g_array_index(own, Candidate, i).relative >= least))
       g_array_append_val(candidates, g_array_index(own, Candidate, i));
   return best;
 }

@@ -18,7 +18,7 @@
 #define SV_MAX_QUERY_WORDS 64
 
 /* A search runs the network on this much, unless it needs more for the moments asked for. */
-#define SV_SEARCHED_TIME (12000 * SV_SECOND)
+#define SV_SEARCHED_TIME (15000 * SV_SECOND)
 #define SV_SEARCHED_WINDOWS 64
 
 /* The tracks that the finder reads. */
