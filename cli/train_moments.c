@@ -16,9 +16,17 @@ static const GOptionEntry entries[] = {
     {NULL},
 };
 
-static gboolean configure(const SvOptions *options, SvDoriConfig *config, GError **error) {
+static gboolean configure(const SvOptions *options, const SvDori *earlier, SvDoriConfig *config,
+                          GError **error) {
   if (!sv_dori_config_preset(config, options->preset, error))
     return FALSE;
+  if (earlier) { /* its shape, since presets change between releases */
+    config->width = earlier->config.width;
+    config->rounds = earlier->config.rounds;
+    config->boundaries = earlier->config.boundaries;
+    config->reach = earlier->config.reach;
+    config->any_moment_loss = earlier->config.any_moment_loss;
+  }
   for (char **setting = settings; setting && *setting; setting++)
     if (!sv_dori_config_apply(config, *setting, error))
       return FALSE;
@@ -28,17 +36,15 @@ static gboolean configure(const SvOptions *options, SvDoriConfig *config, GError
 static gboolean train(const SvOptions *options, GError **error) {
   SvDoriConfig config;
   SvTrainOptions training;
-  if (!configure(options, &config, error))
+  SvDevice *device = sv_device_get(options->encoder.device, error);
+  g_autoptr(SvDori) earlier = device && start_from ? sv_dori_open(device, start_from, error) : NULL;
+  if (!device || (start_from && !earlier) || !configure(options, earlier, &config, error))
     return FALSE;
   SvRecipe recipe = sv_moments_recipe(&config);
   if (!sv_options_training(options, "mIoU", &recipe, &training, error))
     return FALSE;
   config.epochs = recipe.epochs;
   config.batch_size = recipe.batch_size;
-
-  g_autoptr(SvDori) earlier = start_from ? sv_dori_open(training.device, start_from, error) : NULL;
-  if (start_from && !earlier)
-    return FALSE;
 
   g_auto(SvExampleList) list;
   sv_example_list_init(&list, &sources, options);

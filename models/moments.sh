@@ -1,5 +1,6 @@
 #!/bin/sh
 # Retrains moments.safetensors and pictures.safetensors into WORK. moments.md says what DATA holds.
+# A second run keeps the shows and the weights that are finished.
 set -eu
 
 if [ $# -ne 2 ]; then
@@ -21,15 +22,25 @@ for show in "$work"/slides/media/*.mp4; do
   "$svgraph" index --tracks "$tracks" -o "$work/slides/index" "$show"
 done
 "$svgraph" index --tracks picture -o "$work/validation/index" "$work/validation/media"
-"$svgraph" index --tracks speech,picture -o "$work/vlogs" "$data/vlogs"
-python3 "$here/moments_vlogs.py" "$svgraph" "$work/vlogs"
+python3 "$here/moments_vlogs.py" "$svgraph" "$data/vlogs" "$work/vlogs"
+
+train() {
+  kind=$1 output=$work/$2
+  shift 2
+  [ -e "$output.safetensors" ] ||
+    "$svgraph" train "$kind" -o "$output.safetensors" --checkpoint "$output.checkpoint" "$@"
+}
 
 # The head learns how far to trust a projection from pictures that the projection has not seen.
-"$svgraph" train pictures -o "$work/partial.safetensors" --validation "$work/validation" "$work/stills"
-"$svgraph" train moments -o "$work/moments.safetensors" --projection "$work/partial.safetensors" \
-  --validation "$data/split/validation" --validation "$work/unseen-tutorials" --validation "$work/validation" \
-  "$work/cooking" "$work/cooking/first-set.jsonl" "$work/cooking/reworded.jsonl" \
-  "$work/condensed" "$work/scripted" "$work/captions" "$work/captions/brief.jsonl" \
-  "$work/tutorials" "$work/slides" "$work/vlogs"
-"$svgraph" train pictures -o "$work/pictures.safetensors" --validation "$work/validation" \
-  "$work/stills" "$work/slides/captions.jsonl"
+train pictures partial --validation "$work/validation" "$work/stills"
+train pictures pictures --validation "$work/validation" "$work/stills" "$work/slides/captions.jsonl"
+
+# Real narration counts twice. Such a mixture needs large batches and more decay than the preset has.
+set -- --projection "$work/partial.safetensors" --set batch_size=64,weight_decay=0.2 \
+  --validation "$data/split/validation" "$work/cooking" \
+  "$work"/cooking/*.jsonl "$work/condensed" "$work"/scripted/*.jsonl "$work"/tutorials/*.jsonl \
+  "$work/chapters" "$work"/captions/*.jsonl "$work/slides" "$work/vlogs"
+train moments first --set epochs=7,rate=2.5e-3 --validation "$work/held-out" "$@"
+# The epoch that is best on real narration settles at a low rate, now with the held-out videos too.
+train moments moments --from "$work/first.safetensors" --set epochs=2,rate=1e-3 \
+  --validation "$work/unseen-tutorials" "$@" "$work/held-out" "$work/held-out"

@@ -2,11 +2,14 @@
 """Vary narrated training videos, so that the moments head carries over to other tutorials.
 
 cooking/    the videos as they are, some in short unpunctuated cues; reworded.jsonl asks for their
-            moments by questions and single words, and first-set.jsonl lets the first set count twice
+            moments by questions and single words, paraphrased.jsonl in other words, and
+            first-set.jsonl lets the first set count once more
+held-out/   every third video of the first set, as it is, to choose the epoch
 condensed/  each video cut down to the sentences about its steps, as in a terse tutorial
 scripted/   the steps' descriptions read out, some of them several times
-tutorials/  the marked scripts of narration/, on repair, first aid and software; each fifth is kept
-            for unseen-tutorials/
+tutorials/  the marked scripts of narration/, on repair, first aid and software; paraphrased.jsonl
+            as above. Each fifth script is kept for unseen-tutorials/
+chapters/   several scripts in a row, asked for by what each teaches; likewise unseen-chapters/
 """
 
 import argparse
@@ -15,6 +18,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 FUNCTION_WORDS = frozenset(
@@ -34,6 +38,23 @@ THING_QUESTIONS = [
     "what do I do with the {}", "How much {} do I need?", "which {} should I use", "what about the {}?",
     "where does the {} go", "how big should the {} be", "What is the {} for?", "when is the {} ready",
 ]  # fmt: skip
+SHORT_QUESTIONS = [
+    "{}",
+    "{}",
+    "when do I {}",
+    "how do I {}?",
+    "when do you {}",
+    "how to {}",
+    "where do they {}",
+]
+TOPIC_QUESTIONS = [
+    "How to {}?",
+    "how do I {}",
+    "How can you {}?",
+    "what is the way to {}",
+    "{}",
+    "steps to {}",
+]
 UNSPOKEN_SHARE = 0.5  # of short queries that may name a thing by a word that the narration does not use
 OPENINGS = ["", "", "Now ", "Next, ", "Then ", "After that, ", "Go ahead and ", "You want to ", "Be sure to "]
 
@@ -114,10 +135,14 @@ def cues_in(video: Video, moment: Moment) -> list[Cue]:
     return [cue for cue in video.cues if any(a <= (cue.start + cue.end) / 2 < b for a, b in moment.spans)]
 
 
+def said_in(video: Video, moment: Moment) -> str:
+    return " ".join(cue.text for cue in cues_in(video, moment))
+
+
 def reword(video: Video, moment: Moment, draw: random.Random) -> Moment:
     """A question, or a word or two that single the moment out."""
     others = Counter(stem for other in video.moments for stem in stems(other.query))
-    said = stems(" ".join(cue.text for cue in cues_in(video, moment)))
+    said = stems(said_in(video, moment))
     verb, *rest = content_words(moment.query) or [""]
     things = [word for word in rest if all(others[stem] == 1 for stem in stems(word))]
     if draw.random() > UNSPOKEN_SHARE:
@@ -135,6 +160,41 @@ def reword(video: Video, moment: Moment, draw: random.Random) -> Moment:
 def reword_share(video: Video, share: float, draw: random.Random) -> Video:
     moments = [reword(video, moment, draw) if draw.random() < share else moment for moment in video.moments]
     return Video(video.name, video.cues, moments)
+
+
+@cache
+def read_wordings(section: str) -> list[tuple[re.Pattern[str], list[str]]]:
+    text = Path(__file__).with_name("moments_wordings.txt").read_text()
+    lines = text.split(f"\n[{section}]\n")[1].split("\n[")[0].splitlines()
+    rows = [line.split(": ") for line in lines if line and not line.startswith("#")]
+    return [(re.compile(pattern, re.IGNORECASE), wordings.split("; ")) for pattern, wordings in rows]
+
+
+def paraphrase(video: Video, texts: list[str], section: str, draw: random.Random) -> Video:
+    """Asks in other words for the moments whose text is the only one that a rule fits."""
+    moments = []
+    for pattern, wordings in read_wordings(section):
+        fitting = [moment for moment, text in zip(video.moments, texts, strict=True) if pattern.search(text)]
+        if len(fitting) == 1:
+            moments.append(
+                Moment(draw.choice(SHORT_QUESTIONS).format(draw.choice(wordings)), fitting[0].spans)
+            )
+    return Video(video.name, video.cues, moments)
+
+
+def paraphrase_queries(video: Video, draw: random.Random) -> Video:
+    """Only where the narration has the words too, since else nothing tells of the moment."""
+    said = [stems(said_in(video, moment)) for moment in video.moments]
+    texts = [
+        " ".join(word for word in moment.query.split() if stems(word) <= spoken)
+        for moment, spoken in zip(video.moments, said, strict=True)
+    ]
+    moments = paraphrase(video, texts, "cooking", draw).moments
+    return Video(video.name, video.cues, draw.sample(moments, min(2, len(moments))))
+
+
+def paraphrase_narration(video: Video, draw: random.Random) -> Video:
+    return paraphrase(video, [said_in(video, moment) for moment in video.moments], "tutorials", draw)
 
 
 def in_short_cues(video: Video, draw: random.Random) -> Video:
@@ -201,18 +261,66 @@ def read_scripts() -> list[list[str]]:
     return [lines for lines in scripts if 5 < len(lines) < 40]
 
 
+def unmarked(line: str) -> str:
+    return re.sub(r"[][*+!^<>{}()]", "", line)
+
+
 def tutorial(name: str, lines: list[str], draw: random.Random) -> Video:
     """A step's query is its verb and object, and its moment takes in one remark that follows."""
     steps: list[tuple[str, list[str]]] = []
     for line in lines:
-        text = re.sub(r"[][*+!^<>{}()]", "", line)
         actions = re.findall(r"\*(\w+)[^*[]*\[([^]]+)]", line)
         named = [f"{verb} {thing}".lower() for verb, thing in actions if content_words(thing)]
         if "*" not in line and steps and steps[-1][0] and len(steps[-1][1]) == 1:
-            steps[-1][1].append(text)
+            steps[-1][1].append(unmarked(line))
         else:
-            steps.append((draw.choice(named or [""]), [text]))
-    return reword_share(read_out(name, steps, draw), 0.7, draw)
+            steps.append((draw.choice(named or [""]), [unmarked(line)]))
+    return read_out(name, steps, draw)
+
+
+def topics_of(lines: list[str]) -> list[str]:
+    opening = unmarked(" ".join(lines[:3]))
+    return next((topics for rule, topics in read_wordings("topics") if rule.search(opening)), [])
+
+
+def chapters(name: str, scripts: list[list[str]], draw: random.Random) -> Video:
+    """A chapter's moment runs from its first step to its last."""
+    steps: list[tuple[str, list[str]]] = []
+    for lines in scripts:
+        marked = [i for i, line in enumerate(lines) if "*" in line]
+        first, beyond, texts = marked[0], marked[-1] + 1, list(map(unmarked, lines))
+        query = draw.choice(TOPIC_QUESTIONS).format(draw.choice(topics_of(lines)))
+        steps += [("", texts[:first]), (query, texts[first:beyond]), ("", texts[beyond:])]
+    video = read_out(name, [step for step in steps if step[1]], draw)
+    return in_short_cues(video, draw) if draw.random() < 0.3 else video
+
+
+def write_cooking(folder: Path, videos: list[Video], first_count: int, draw: random.Random) -> None:
+    cooking = [in_short_cues(video, draw) if draw.random() < 0.15 else video for video in videos]
+    write_set(folder / "cooking", cooking)
+    for name, asked in {
+        "first-set": cooking[:first_count],
+        "reworded": [reword_share(video, 1, draw) for video in videos[::6]],
+        "paraphrased": [paraphrase_queries(video, draw) for video in videos[1::3]],
+    }.items():
+        write_moments(folder / "cooking" / f"{name}.jsonl", asked)
+    write_set(folder / "condensed", [reword_share(condense(video, draw), 0.5, draw) for video in videos[::4]])
+    scripted = [script(video, draw) for video in videos[1::6]]
+    write_set(folder / "scripted", [reword_share(video, 0.75, draw) for video in scripted])
+    paraphrased = [paraphrase_queries(video, draw) for video in scripted]
+    write_moments(folder / "scripted" / "paraphrased.jsonl", paraphrased)
+
+
+def write_tutorials(folder: Path, prefix: str, scripts: list[list[str]], draw: random.Random) -> None:
+    made = [tutorial(f"tutorial{i:03}", lines, draw) for i, lines in enumerate(scripts * 4)]
+    write_set(folder / f"{prefix}tutorials", [reword_share(video, 0.7, draw) for video in made])
+    paraphrased = [paraphrase_narration(video, draw) for video in made]
+    write_moments(folder / f"{prefix}tutorials" / "paraphrased.jsonl", paraphrased)
+    titled = [lines for lines in scripts if topics_of(lines)]
+    rows = [draw.sample(titled, draw.randint(1, 6)) for _ in range(2 * len(titled))]
+    write_set(
+        folder / f"{prefix}chapters", [chapters(f"chapters{i:03}", row, draw) for i, row in enumerate(rows)]
+    )
 
 
 def main() -> None:
@@ -222,21 +330,15 @@ def main() -> None:
     given = parser.parse_args()
 
     draw = random.Random(0)
-    videos = [video for folder in given.sets for video in read_set(folder)]
-    cooking = [in_short_cues(video, draw) if draw.random() < 0.15 else video for video in videos]
-    write_set(given.destination / "cooking", cooking)
-    timed = cooking[: len(read_set(given.sets[0]))]
-    reworded = [reword_share(video, 1, draw) for video in videos[::3]]
-    write_moments(given.destination / "cooking" / "reworded.jsonl", reworded)
-    write_moments(given.destination / "cooking" / "first-set.jsonl", timed)
-    condensed = [reword_share(condense(video, draw), 0.5, draw) for video in videos[::2]]
-    write_set(given.destination / "condensed", condensed)
-    scripted = [reword_share(script(video, draw), 0.75, draw) for video in videos[1::6]]
-    write_set(given.destination / "scripted", scripted)
-    for folder, unseen in (("tutorials", False), ("unseen-tutorials", True)):
-        scripts = [lines for i, lines in enumerate(read_scripts()) if (i % 5 == 0) == unseen] * 4
-        made = [tutorial(f"tutorial{i:03}", lines, draw) for i, lines in enumerate(scripts)]
-        write_set(given.destination / folder, made)
+    first, *others = map(read_set, given.sets)
+    write_set(given.destination / "held-out", first[::3])
+    del first[::3]
+    write_cooking(
+        given.destination, first + [video for videos in others for video in videos], len(first), draw
+    )
+    scripts = read_scripts()
+    write_tutorials(given.destination, "", [lines for i, lines in enumerate(scripts) if i % 5], draw)
+    write_tutorials(given.destination, "unseen-", scripts[::5], draw)
 
 
 if __name__ == "__main__":

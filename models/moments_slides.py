@@ -27,32 +27,14 @@ SECONDS_PER_STILL = 2
 VALIDATION_VIDEOS = 200
 HEAD_VIDEOS = 800
 MAX_CAPTION_WORDS = 60
-CAPTION_VIDEOS = 2600
+CAPTION_VIDEOS = 1500
 PEOPLE = {
-    "man",
-    "woman",
-    "person",
-    "people",
-    "someone",
-    "guy",
-    "lady",
-    "there",
-    "video",
-    "clip",
-    "shown",
-    "about",
-    "his",
-    "her",
-}
+    "man", "woman", "person", "people", "someone", "guy", "lady", "there", "video", "clip", "shown", "about",
+    "his", "her",
+}  # fmt: skip
 BRIEF_QUESTIONS = [
-    "{}",
-    "{}",
-    "{}",
-    "where is the {}",
-    "when do they talk about {}?",
-    "what about {}",
-    "how do I do {}",
-]
+    "{}", "{}", "{}", "where is the {}", "when do they talk about {}?", "what about {}", "how do I do {}",
+]  # fmt: skip
 
 
 @dataclass
@@ -90,11 +72,16 @@ def pick_stills(pairs: list[Path], most: int) -> list[Path]:
 
 
 def write_show(path: Path, stills: list[Path]) -> None:
+    """A show that an interrupted run has finished is kept."""
+    if path.exists():
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.parent.with_name(path.name)
     source = ["-f", "image2pipe", "-framerate", f"1/{SECONDS_PER_STILL}", "-c:v", "mjpeg", "-i", "-"]
     coding = ["-vf", "scale=640:240,crop=320:240:'mod(n,2)*320':0", "-pix_fmt", "yuv420p", "-crf", "16"]
-    command = ["ffmpeg", "-v", "error", "-y", *source, *coding, "-preset", "ultrafast", str(path)]
+    command = ["ffmpeg", "-v", "error", "-y", *source, *coding, "-preset", "ultrafast", str(partial)]
     subprocess.run(command, input=b"".join(still.read_bytes() for still in stills), check=True)
+    partial.rename(path)
 
 
 def narrate(captions: list[str], start: float, end: float, draw: random.Random) -> list[Cue]:

@@ -33,12 +33,16 @@ static const Setting known[] = {
     {FIELD(language_attention), SWITCH},
     {FIELD(spatial_loss), REAL, 0, 100},
     {FIELD(matches), SWITCH},
+    {FIELD(boundaries), SWITCH},
     {FIELD(picture_vectors), SWITCH},
     {FIELD(bounded), SWITCH},
     {FIELD(presence), SWITCH},
     {FIELD(expected_iou), SWITCH},
+    {FIELD(reach), WHOLE, 0, 100000},
+    {FIELD(any_moment_loss), REAL, 0, 100},
     {FIELD(typical_steps), REAL, 1, 100000},
     {FIELD(absent_share), REAL, 0.01, 0.99},
+    {FIELD(silent_doubt), REAL, 0, 100},
     {FIELD(dropout), REAL, 0, 0.9},
     {FIELD(input_dropout), REAL, 0, 0.9},
     {FIELD(step_seconds), REAL, 0.1, 60},
@@ -56,19 +60,19 @@ static const Setting known[] = {
 /* The paper's, as its authors' code has them. Other presets state their differences. */
 static const char base[] =
     "width=512,rounds=3,graph=yes,node_types=yes,humans=yes,objects=yes,language_attention=yes,"
-    "spatial_loss=1,picture_vectors=yes,typical_steps=16,absent_share=0.25,dropout=0.5,step_"
-    "seconds=2,epochs=20,batch_"
-    "size=5,rate=1e-4,"
-    "bias_rate_factor=2,weight_decay=1e-5,clip_norm=5,rate_period=6,rate_factor=0.01";
+    "spatial_loss=1,picture_vectors=yes,typical_steps=16,absent_share=0.25,dropout=0.5,"
+    "step_seconds=2,epochs=20,batch_size=5,rate=1e-4,bias_rate_factor=2,weight_decay=1e-5,"
+    "clip_norm=5,rate_period=6,rate_factor=0.01";
 
 static const struct {
   const char *name, *settings;
 } presets[] = {
     {"paper", ""},
-    {"default", "picture_vectors=no,bounded=yes,"
-                "width=96,rounds=2,matches=yes,presence=yes,expected_iou=yes,dropout=0.1,"
-                "input_dropout=0.2,epochs=8,batch_size=32,rate=2e-3,bias_rate_factor=1,"
-                "weight_decay=0.05,decoupled_decay=yes,clip_norm=2,rate_period=0"},
+    {"default", "width=64,rounds=1,matches=yes,boundaries=yes,picture_vectors=no,bounded=yes,"
+                "presence=yes,absent_share=0.2,silent_doubt=1,expected_iou=yes,reach=128,"
+                "any_moment_loss=0.03,dropout=0.1,input_dropout=0.2,epochs=8,batch_size=32,"
+                "rate=2e-3,bias_rate_factor=1,weight_decay=0.05,decoupled_decay=yes,clip_norm=2,"
+                "rate_period=0"},
 };
 
 gboolean sv_dori_config_preset(SvDoriConfig *config, const char *name, GError **error) {

@@ -9,6 +9,7 @@
 /* A further span is shown if it is at least this likely, beside the best of its window. */
 #define LEAST_RELATIVE_MASS 0.15
 #define SNAP_STEPS 0.6
+#define LONGEST_SILENCE (25 * SV_SECOND)
 #define PHRASE_CONTEXT (8 * SV_SECOND) /* of its sentence, to either side */
 
 typedef struct {
@@ -35,6 +36,23 @@ static SvTime snap(const SvSearchWindow *window, double steps, gboolean is_start
   return CLAMP(best, window->stretch.start, window->stretch.end);
 }
 
+/* The head has learnt that a step goes on after it is announced. Without pictures, nothing tells
+ * how far into a long silence, so a span holds its announcement and stays near what is said. */
+static void keep_near_speech(Candidate *span) {
+  const SvStretch *stretch = &span->window->stretch;
+  const SvTimeline *timeline = stretch->footage->timeline;
+  SvRecords said =
+      sv_timeline_records_in(timeline, SV_TRACK_SPEECH, span->start - LONGEST_SILENCE, span->end);
+  if (!said.count ||
+      sv_timeline_records_in(timeline, SV_TRACK_PICTURE, span->start, span->end).count)
+    return;
+  const SvRecord *last = said.items[said.count - 1];
+  if (last->end <= span->start)
+    span->start = MAX(last->start, stretch->start);
+  span->start = MAX(span->start, said.items[0]->start - LONGEST_SILENCE);
+  span->end = MIN(span->end, last->end + LONGEST_SILENCE);
+}
+
 static Candidate place_span(const SvSearchWindow *window, SvSpan steps) {
   /* Decoding by argmax may put the end first. */
   double first = MIN(steps.start, steps.end - 1), beyond = MAX(steps.end, steps.start + 1);
@@ -43,6 +61,8 @@ static Candidate place_span(const SvSearchWindow *window, SvSpan steps) {
     span.start = MAX(sv_view_time(&window->view, first), window->stretch.start);
     span.end = MIN(sv_view_time(&window->view, beyond), window->stretch.end);
   }
+  if (window->stretch.footage->finder->head->config.boundaries)
+    keep_near_speech(&span);
   return span;
 }
 

@@ -5,7 +5,7 @@
 #include "nn/base/base.h"
 
 /* What is known of each step, and how well the whole query matches there. A stored head depends on
- * the meaning and order of the channels in this file: a change needs a new format version. */
+ * the meaning and order of the channels in this file: new ones go last, behind a setting. */
 typedef enum {
   SV_CHANNEL_POSITION,
   SV_CHANNEL_LENGTH,
@@ -37,7 +37,21 @@ typedef enum {
   SV_CHANNEL_CUT_AFTER,
   SV_CHANNEL_SCENE_CHANGE, /* how unlike all pictures just before are all those just after */
   SV_CHANNEL_HAS_OBJECTS,
+
+  /* A head reads the rest only with the setting `boundaries`. */
+  SV_CHANNEL_PAUSE_BEFORE, /* a sentence that starts here */
+  SV_CHANNEL_PAUSE_AFTER,
+  SV_CHANNEL_SEQUENCE_WORDS, /* these four follow SvSignpost */
+  SV_CHANNEL_INTENT_WORDS,
+  SV_CHANNEL_COMPLETION_WORDS,
+  SV_CHANNEL_REMARK_WORDS,
+  SV_CHANNEL_PASSAGE_AHEAD,
+  SV_CHANNEL_PASSAGE_BEHIND,
+  /* As PICTURE_AROUND and PICTURE_MEAN, but of the pictures' mean vector at full length. */
+  SV_CHANNEL_POOLED_AROUND,
+  SV_CHANNEL_POOLED_WHOLE,
   SV_CHANNEL_COUNT,
+  SV_BASIC_CHANNELS = SV_CHANNEL_PAUSE_BEFORE,
 } SvChannel;
 
 /* How well one word of the query matches at a step. */
@@ -54,14 +68,27 @@ typedef enum {
   SV_MATCH_EXACT_SHARE, /* of all the word's mentions */
   SV_MATCH_EXACT_FIRST,
   SV_MATCH_LABEL,
+
+  /* With `boundaries`. Ahead and behind, a match fades with its distance. */
+  SV_MATCH_EXACT_AHEAD,
+  SV_MATCH_EXACT_BEHIND,
+  SV_MATCH_SOFT_AHEAD,
+  SV_MATCH_SOFT_BEHIND,
+  SV_MATCH_EXACT_LATER, /* at any distance */
+  SV_MATCH_EXACT_EARLIER,
   SV_MATCH_COUNT,
+  SV_BASIC_MATCHES = SV_MATCH_EXACT_AHEAD,
 } SvWordMatch;
 
 /* The words' matches are averaged under each of these, and under each language head. */
 typedef enum {
   SV_WEIGHT_RARITY,      /* in the language */
   SV_WEIGHT_SPECIFICITY, /* in the language and in this stretch */
+  /* With `boundaries`: a query names things in the order in which they happen. */
+  SV_WEIGHT_EARLY,
+  SV_WEIGHT_LATE,
   SV_WEIGHT_COUNT,
+  SV_BASIC_WEIGHTS = SV_WEIGHT_EARLY,
 } SvWordWeight;
 
 typedef struct {

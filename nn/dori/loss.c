@@ -18,9 +18,17 @@ static void add_peak(float *labels, int count, double position, float weight, gb
       labels[CLAMP(t, 0, count - 1)] += weight * (float)(2 - fabs(t - position)) / 4;
 }
 
+static double last_step(SvSpan span) {
+  return MAX(span.end - 1, span.start);
+}
+
+static float share_inside(SvSpan span, int t) {
+  return (float)(MIN(span.end, t + 1) - MAX(span.start, t));
+}
+
 static void label_span(const SvDoriConfig *config, Labels own, int count, SvSpan span,
                        float weight) {
-  double first = span.start, last = MAX(span.end - 1, span.start), beyond = span.end;
+  double first = span.start, last = last_step(span), beyond = span.end;
   if (!config->expected_iou) {
     first = MIN(floor(span.start), count - 1);
     last = beyond = MIN(floor(span.end), count - 1);
@@ -29,7 +37,7 @@ static void label_span(const SvDoriConfig *config, Labels own, int count, SvSpan
   add_peak(own.end, count, last, weight, config->expected_iou);
   for (int t = MAX(0, (int)first); t < count && t < beyond; t++) {
     own.outside[t] = 0;
-    own.inside[t] = MAX(own.inside[t], (float)(MIN(span.end, t + 1) - MAX(span.start, t)));
+    own.inside[t] = MAX(own.inside[t], share_inside(span, t));
   }
 }
 
@@ -54,8 +62,8 @@ static Labels make_labels(const SvDoriConfig *config, SvRun *run, const SvDoriIn
   return labels;
 }
 
-static SvTensor *times(SvRun *run, SvTensor *column, const float *factors) {
-  return sv_mul(run, column, sv_tensor_new(run, column->rows, 1, factors));
+static SvTensor *times(SvRun *run, SvTensor *x, const float *factors) {
+  return sv_mul(run, x, sv_tensor_new(run, x->rows, x->cols, factors));
 }
 
 /* KL(target || prediction): the direction of the authors' code, not of the paper's equation 12. */
@@ -84,6 +92,53 @@ static SvTensor *add_weighted(SvRun *run, SvTensor *sum, SvTensor *term, float w
   return sv_add(run, sum, sv_scale(run, term, weight, 0));
 }
 
+/* The reader starts within a step of each true start, as it will when the start is predicted. */
+static SvTensor *extent_loss(const SvDori *dori, SvRun *run, const SvExtentBatch *batch,
+                             const SvDoriTarget *targets) {
+  int count = 0;
+  for (int i = 0; i < batch->steps.count; i++)
+    count += targets[i].count;
+  if (!count)
+    return sv_tensor_new(run, 1, 1, NULL);
+  SvStart *starts = sv_run_scratch_new(run, SvStart, count);
+  for (int i = 0, n = 0; i < batch->steps.count; i++) {
+    for (int k = 0; k < targets[i].count; k++) {
+      SvSpan span = targets[i].spans[k];
+      double near = span.start + g_rand_double_range(sv_run_random(run), -0.5, 1.5);
+      starts[n++] = (SvStart){i, (int)MAX(0, MIN(near, ceil(span.end) - 1))};
+    }
+  }
+  SvSegments ends;
+  SvTensor *log_ends = sv_extent_read(&dori->extent, run, batch, starts, count, &ends);
+  float *labels = sv_run_scratch_new(run, float, log_ends->rows);
+  for (int i = 0, n = 0; i < batch->steps.count; i++)
+    for (int k = 0; k < targets[i].count; k++, n++)
+      add_peak(labels + ends.offsets[n], ends.offsets[n + 1] - ends.offsets[n],
+               last_step(targets[i].spans[k]) - starts[n].step, 1.0F / targets[i].count, TRUE);
+  return divergence(run, labels, log_ends);
+}
+
+/* A video has many moments, so they teach far more about boundaries than the query's own does. */
+static SvTensor *any_moment_loss(const SvDori *dori, SvRun *run, const SvDoriOutput *output,
+                                 const SvDoriTarget *targets) {
+  float *labels = sv_run_scratch_new(run, float, (gsize)output->states->rows *SV_ANY_COUNT);
+  for (int i = 0; i < output->steps.count; i++) {
+    int first = output->steps.offsets[i], count = output->steps.offsets[i + 1] - first;
+    for (int k = 0; k < targets[i].any_count; k++) {
+      SvSpan span = targets[i].any_spans[k];
+      for (int t = MAX(0, (int)span.start - 2); t < count && t < span.end + 2; t++) {
+        double values[SV_ANY_COUNT] = {1 - fabs(t - span.start) / 2,
+                                       1 - fabs(t - last_step(span)) / 2, share_inside(span, t)};
+        float *own = labels + (gsize)(first + t) * SV_ANY_COUNT;
+        for (int kind = 0; kind < SV_ANY_COUNT; kind++)
+          own[kind] = MAX(own[kind], (float)values[kind]);
+      }
+    }
+  }
+  return cross_entropy(run, sv_linear(run, output->states, dori->any_moment, SV_IDENTITY, NULL),
+                       labels);
+}
+
 SvTensor *sv_dori_loss(const SvDori *dori, SvRun *run, const SvDoriInput *inputs,
                        const SvDoriTarget *targets, int count) {
   SvDoriOutput output = sv_dori_forward(dori, run, inputs, count);
@@ -96,5 +151,12 @@ SvTensor *sv_dori_loss(const SvDori *dori, SvRun *run, const SvDoriInput *inputs
     sum = add_weighted(run, sum, cross_entropy(run, output.inside, labels.inside), INSIDE_WEIGHT);
     sum = sv_add(run, sum, cross_entropy(run, output.presence, labels.present));
   }
+  if (dori->config.reach) {
+    SvExtentBatch batch = {inputs, output.steps, output.states, output.log_end};
+    sum = sv_add(run, sum, extent_loss(dori, run, &batch, targets));
+  }
+  if (dori->any_moment)
+    sum = add_weighted(run, sum, any_moment_loss(dori, run, &output, targets),
+                       dori->config.any_moment_loss);
   return sv_scale(run, sum, 1.0F / count, 0);
 }

@@ -7,6 +7,9 @@
 typedef struct {
   int count;
   const SvSpan *spans;
+  /* The video's moments, whatever their queries; they may reach beyond the input. */
+  int any_count;
+  const SvSpan *any_spans;
 } SvDoriTarget;
 
 /* The mean over the inputs: [1, 1]. */

@@ -1,6 +1,7 @@
 nn_sources += files(
   'config.c',
   'describe.c',
+  'extent.c',
   'find.c',
   'finder.c',
   'footage.c',
@@ -11,6 +12,7 @@ nn_sources += files(
   'prepared.c',
   'projection.c',
   'query.c',
+  'signposts.c',
   'spans.c',
   'spatial.c',
   'speech_channels.c',

@@ -5,8 +5,20 @@
 #include <string.h>
 
 #define KIND "moments"
-#define WEIGHTINGS (SV_WEIGHT_COUNT + SV_RELATION_COUNT)
-#define MATCH_WIDTH (SV_CHANNEL_COUNT + SV_MATCH_COUNT * WEIGHTINGS)
+
+/* How many of each kind in input.h a head reads. */
+typedef struct {
+  int channels, matches, weights;
+} MatchShape;
+
+static MatchShape match_shape(const SvDoriConfig *config) {
+  return config->boundaries ? (MatchShape){SV_CHANNEL_COUNT, SV_MATCH_COUNT, SV_WEIGHT_COUNT}
+                            : (MatchShape){SV_BASIC_CHANNELS, SV_BASIC_MATCHES, SV_BASIC_WEIGHTS};
+}
+
+static int match_width(MatchShape shape) {
+  return shape.channels + shape.matches * (shape.weights + SV_RELATION_COUNT);
+}
 
 /* Weights */
 
@@ -32,7 +44,8 @@ static void load_nodes(SvDori *dori) {
   const SvDoriConfig *config = &dori->config;
   dori->activity = load_embedding(dori, config->activity_width, TRUE, "activity");
   dori->narration = load_embedding(dori, config->narration_width, FALSE, "narration");
-  dori->matches = load_embedding(dori, config->matches ? MATCH_WIDTH : 0, TRUE, "matches");
+  dori->matches =
+      load_embedding(dori, config->matches ? match_width(match_shape(config)) : 0, TRUE, "matches");
   if (!config->graph) {
     dori->pooled_boxes = load_embedding(dori, config->box_width, FALSE, "boxes");
     return;
@@ -61,6 +74,10 @@ static gboolean load_weights(SvDori *dori, GError **error) {
     dori->inside = sv_store_linear(dori->store, 1, width, TRUE, "inside");
     dori->presence = sv_store_linear(dori->store, 1, 2 * width, TRUE, "presence");
   }
+  if (config->any_moment_loss > 0)
+    dori->any_moment = sv_store_linear(dori->store, SV_ANY_COUNT, width, TRUE, "any_moment");
+  if (config->reach)
+    sv_extent_reader_load(&dori->extent, dori->store, width, config->reach);
   return sv_store_finish(dori->store, error);
 }
 
@@ -190,7 +207,8 @@ static SvVisualNodes collect_boxes(const Batch *batch, SvNodeType type) {
   int steps = total_rows(batch->steps), width = config->box_width, count = 0;
   int *by_step = sv_run_scratch_new(batch->run, int, steps + 1);
   int *by_input = sv_run_scratch_new(batch->run, int, batch->count + 1);
-  g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
+  guint most = total_rows(segments_of(batch, MEMBER(box_count)));
+  g_autoptr(GArray) values = g_array_sized_new(FALSE, FALSE, sizeof(float), most * width);
   for (int i = 0; i < batch->count && width; i++) {
     const SvDoriInput *input = &batch->inputs[i];
     for (int box = 0; box < input->box_count; box++) {
@@ -236,10 +254,12 @@ static SvTensor *read_query(const Batch *batch, SvTensor **nodes) {
   return sv_join_cols(run, shares, SV_RELATION_COUNT);
 }
 
-/* [T, MATCH_WIDTH]. The language heads decide which words' matches count. */
+/* [T, match_width()]. The language heads decide which words' matches count. */
 static SvTensor *match_channels(const Batch *batch, SvTensor *attention) {
   SvRun *run = batch->run;
+  MatchShape shape = match_shape(&batch->dori->config);
   SvTensor *given = stack(batch, MEMBER(word_weights), batch->words, SV_WEIGHT_COUNT);
+  given = sv_cols(run, given, 0, shape.weights);
   SvTensor *weights = sv_join_cols(run, (SvTensor *[]){given, attention}, 2);
   SvTensor **parts = sv_run_scratch_new(run, SvTensor *, batch->count);
   for (int i = 0; i < batch->count; i++) {
@@ -248,10 +268,13 @@ static SvTensor *match_channels(const Batch *batch, SvTensor *attention) {
                                       input->word_matches);
     SvTensor *own = sv_rows(run, weights, batch->words.offsets[i], input->word_count);
     parts[i] = sv_reshape(run, sv_matmul(run, matches, own, 1, SV_PLAIN), input->step_count,
-                          SV_MATCH_COUNT * WEIGHTINGS);
+                          SV_MATCH_COUNT * weights->cols);
   }
   SvTensor *of_steps = stack(batch, MEMBER(channels), batch->steps, SV_CHANNEL_COUNT);
-  return sv_join_cols(run, (SvTensor *[]){of_steps, sv_join_rows(run, parts, batch->count)}, 2);
+  SvTensor *of_words = sv_join_rows(run, parts, batch->count);
+  SvTensor *read[] = {sv_cols(run, of_steps, 0, shape.channels),
+                      sv_cols(run, of_words, 0, shape.matches * weights->cols)};
+  return sv_join_cols(run, read, 2);
 }
 
 static SvTensor *embed_activity(const Batch *batch, SvTensor *attention) {
@@ -320,6 +343,7 @@ SvDoriOutput sv_dori_forward(const SvDori *dori, SvRun *run, const SvDoriInput *
   output.spatial = sv_linear(run, activity, dori->spatial, SV_IDENTITY, NULL);
 
   SvTensor *states = sv_bigru_forward(&dori->temporal_gru, run, activity, batch.steps);
+  output.states = states;
   output.log_start = log_distribution(&batch, states, dori->start);
   output.log_end = log_distribution(&batch, states, dori->end);
   if (dori->presence) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "nn/dori/config.h"
-#include "nn/dori/input.h"
+#include "nn/dori/extent.h"
 #include "nn/dori/spatial.h"
 #include "nn/layers/recurrent.h"
 
@@ -13,7 +13,8 @@ typedef struct {
   SvWeights *head_queries[SV_RELATION_COUNT], *head_keys[SV_RELATION_COUNT];
   SvWeights *activity, *narration, *matches, *humans, *objects, *pooled_boxes;
   SvSpatialGraph graph;
-  SvWeights *spatial, *start, *end, *inside, *presence;
+  SvWeights *spatial, *start, *end, *inside, *presence, *any_moment;
+  SvExtentReader extent;
 } SvDori;
 
 /* An untrained network. */
@@ -36,7 +37,16 @@ typedef struct {
   SvTensor *log_start, *log_end; /* [T, 1]: logarithms of distributions over each input's steps */
   SvTensor *spatial;             /* [T, 1]: the paper's g(a) */
   SvTensor *inside, *presence;   /* logits, [T, 1] and [count, 1]; NULL unless configured */
+  SvTensor *states;              /* [T, width]: of the temporal graph */
 } SvDoriOutput;
+
+/* What the output `any_moment` says of a step, whatever the query. */
+enum {
+  SV_ANY_STARTS,
+  SV_ANY_ENDS,
+  SV_ANY_INSIDE,
+  SV_ANY_COUNT,
+};
 
 /* Each input needs a word and a step. Its results do not depend on the other inputs. */
 SvDoriOutput sv_dori_forward(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count);

@@ -2,6 +2,7 @@
 #include "nn/dori/channels.h"
 
 #include <math.h>
+#include <string.h>
 
 #define GAIN 0.33F     /* brings standard deviations to the range of the other channels */
 #define AROUND 5       /* steps to either side */
@@ -34,23 +35,63 @@ static float scene_change(const Pictures *pictures, int t) {
   return 1 - most;
 }
 
-static float match_around(const SvChannels *channels, const Pictures *pictures, int t) {
-  float sum = 0, total = 0;
-  for (int other = MAX(0, t - AROUND); other <= t + AROUND && other < pictures->count; other++) {
-    float weight = expf((likeness(pictures, t, other) - 1) / LIKENESS);
-    sum += weight * *sv_channel(channels, other, SV_CHANNEL_PICTURE);
-    total += weight;
-  }
-  return sum / total;
+/* A weighted mean of pictures. Where they differ, their mean vector is short, and so its match is
+ * small: at full length it tells better what they have in common. */
+typedef struct {
+  float *vector;
+  float match, weight, length; /* sums, like the vector */
+} Pool;
+
+static void empty_pool(const SvChannels *channels, Pool *pool) {
+  *pool = (Pool){memset(pool->vector, 0, sizeof(float) * channels->query->match_width)};
 }
 
-static void compare_over_time(const SvChannels *channels, const Pictures *pictures, float mean) {
+SV_VECTORISED static float add_scaled(const float *values, float factor, float *sum, int width) {
+  float square = 0;
+#pragma omp simd reduction(+ : square)
+  for (int i = 0; i < width; i++) {
+    sum[i] += factor * values[i];
+    square += values[i] * values[i];
+  }
+  return factor * sqrtf(square);
+}
+
+static void add_to_pool(const SvChannels *channels, const Pictures *pictures, int t, float weight,
+                        Pool *pool) {
+  pool->match += weight * *sv_channel(channels, t, SV_CHANNEL_PICTURE);
+  pool->weight += weight;
+  if (pictures->shown[t])
+    pool->length += add_scaled(pictures->shown[t]->projected, weight, pool->vector,
+                               channels->query->match_width);
+}
+
+static float match_at_full_length(const SvChannels *channels, const Pool *pool) {
+  float length = sqrtf(sv_dot(pool->vector, pool->vector, channels->query->match_width));
+  return length > 0 ? pool->match / pool->weight * pool->length / length : 0;
+}
+
+static void match_around(const SvChannels *channels, const Pictures *pictures, int t, Pool *pool) {
+  empty_pool(channels, pool);
+  for (int other = MAX(0, t - AROUND); other <= t + AROUND && other < pictures->count; other++)
+    add_to_pool(channels, pictures, other, expf((likeness(pictures, t, other) - 1) / LIKENESS),
+                pool);
+  *sv_channel(channels, t, SV_CHANNEL_PICTURE_AROUND) = pool->match / pool->weight;
+  *sv_channel(channels, t, SV_CHANNEL_POOLED_AROUND) = match_at_full_length(channels, pool);
+}
+
+static void compare_over_time(const SvChannels *channels, const Pictures *pictures) {
+  Pool pool = {sv_run_scratch_new(channels->run, float, channels->query->match_width)};
+  for (int t = 0; t < pictures->count; t++)
+    if (pictures->shown[t])
+      add_to_pool(channels, pictures, t, 1, &pool);
+  float mean = pool.match / pool.weight, whole = match_at_full_length(channels, &pool);
   for (int t = 0; t < pictures->count; t++) {
     if (!pictures->shown[t])
       continue;
     *sv_channel(channels, t, SV_CHANNEL_HAS_PICTURE) = 1;
     *sv_channel(channels, t, SV_CHANNEL_PICTURE_MEAN) = mean;
-    *sv_channel(channels, t, SV_CHANNEL_PICTURE_AROUND) = match_around(channels, pictures, t);
+    *sv_channel(channels, t, SV_CHANNEL_POOLED_WHOLE) = whole;
+    match_around(channels, pictures, t, &pool);
     *sv_channel(channels, t, SV_CHANNEL_CUT_BEFORE) = 1 - likeness(pictures, t - 1, t);
     *sv_channel(channels, t, SV_CHANNEL_CUT_AFTER) = 1 - likeness(pictures, t, t + 1);
     *sv_channel(channels, t, SV_CHANNEL_SCENE_CHANGE) = scene_change(pictures, t);
@@ -73,17 +114,15 @@ float *sv_channels_add_pictures(const SvChannels *channels, int width) {
     return NULL;
   pictures.likeness = sv_run_scratch_new(channels->run, float, pictures.count *AROUND);
   float *vectors = sv_run_scratch_new(channels->run, float, (gsize)pictures.count *width);
-  float mean = 0;
   for (int t = 0; t < pictures.count; t++) {
     if (!pictures.shown[t])
       continue;
     for (int gap = 1; gap <= AROUND && t + gap < pictures.count; gap++)
       pictures.likeness[t * AROUND + gap - 1] = cosine(&pictures, t, t + gap);
     sv_prepared_add_to(pictures.shown[t], 0, SV_CONTENT_LENGTH, vectors + (gsize)t * width);
-    float match = GAIN * sv_query_picture_match(channels->query, pictures.shown[t]);
-    *sv_channel(channels, t, SV_CHANNEL_PICTURE) = match;
-    mean += match / shown;
+    *sv_channel(channels, t, SV_CHANNEL_PICTURE) =
+        GAIN * sv_query_picture_match(channels->query, pictures.shown[t]);
   }
-  compare_over_time(channels, &pictures, mean);
+  compare_over_time(channels, &pictures);
   return vectors;
 }

@@ -4,10 +4,15 @@
 
 #include <math.h>
 
+#define BLOCK 128
+
+/* Blocks of a fixed size get the instructions made for such products; an OpenMP loop does not. */
 SV_VECTORISED static int dot_int8(const gint8 *a, const gint8 *b, int count) {
-  int sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < count; i++)
+  int sum = 0, first = 0;
+  for (; first + BLOCK <= count; first += BLOCK)
+    for (int i = 0; i < BLOCK; i++)
+      sum += (gint16)a[first + i] * (gint16)b[first + i];
+  for (int i = first; i < count; i++)
     sum += (gint16)a[i] * (gint16)b[i];
   return sum;
 }
@@ -30,7 +35,8 @@ static void split_terms(SvPrepared *prepared) {
     g_autofree char **texts = sv_terms_split(prepared->record->words[word].text);
     for (char **text = texts; *text; text++) {
       char *stem = sv_term_stem(*text);
-      g_array_append_val(terms, ((SvTerm){*text, stem, g_str_hash(stem), word}));
+      g_array_append_val(terms,
+                         ((SvTerm){*text, stem, g_str_hash(stem), sv_signpost_of(*text), word}));
     }
   }
   prepared->term_count = (int)terms->len;

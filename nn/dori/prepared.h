@@ -5,11 +5,13 @@
 #include "nn/dori/match_model.h"
 #include "nn/dori/network.h"
 #include "nn/dori/projection.h"
+#include "nn/dori/signposts.h"
 #include "nn/encoders/text/text.h"
 
 typedef struct {
   char *text, *stem;
   guint stem_hash;
+  SvSignpost signpost;
   int word; /* the record's word that it is part of */
 } SvTerm;
 

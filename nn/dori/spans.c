@@ -1,11 +1,15 @@
 #include "nn/dori/spans.h"
 
 #define MAX_BOUNDARIES 64 /* the likeliest starts, and ends, that are paired */
+#define MAX_STARTS_READ 40
+#define LEAST_LOG_START (-5.0F) /* below the likeliest start's */
 #define MAX_PAIRS 768
 #define MAX_CANDIDATES 192
 #define LEAST_LOG_WEIGHT (-9.0F) /* below the likeliest pair's */
 #define VALLEY_WEIGHT 1.5F
 #define LEAST_MASS 0.01F
+#define LEAST_SPEAKING 0.05F /* about a word in seven seconds */
+#define STEPS_OF_FULL_DOUBT 150.0F
 #define CERTAIN_LOGIT 20.0F
 
 double sv_span_iou(SvSpan a, SvSpan b) {
@@ -45,17 +49,24 @@ static void measure_valleys(const float *log_inside, int first, int count, float
   }
 }
 
-/* The start and the end are predicted apart. A prior against long spans, and against those that
- * cross a valley, keeps the start of one occurrence from being paired with the end of another. */
-static GArray *likeliest_pairs(const SvPrediction *prediction, GArray *starts, GArray *ends,
-                               float typical_steps) {
+/* The weights are logarithms. Leaves out a pair that is far less likely than the best so far. */
+static void offer_pair(GArray *pairs, Pair pair, float *best) {
+  *best = MAX(*best, pair.weight);
+  if (pair.weight > *best + LEAST_LOG_WEIGHT)
+    g_array_append_val(pairs, pair);
+}
+
+/* For a head that predicts the start and the end apart. A prior against long spans, and against
+ * those that cross a valley, keeps the start of one occurrence from the end of another. */
+static GArray *pair_by_prior(const SvPrediction *prediction, GArray *starts, GArray *ends,
+                             float typical_steps) {
   int count = prediction->step_count;
   g_autofree float *log_inside = g_new0(float, count);
   g_autofree float *valleys = g_new(float, count);
   for (int t = 0; prediction->inside && t < count; t++)
     log_inside[t] = logf(sv_sigmoid(MAX(prediction->inside[t], -CERTAIN_LOGIT)));
   GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
-  float best = -INFINITY, total = 0;
+  float best = -INFINITY;
   for (guint i = 0; i < starts->len; i++) {
     Pair start = g_array_index(starts, Pair, i);
     measure_valleys(log_inside, (int)start.start, count, valleys);
@@ -65,20 +76,22 @@ static GArray *likeliest_pairs(const SvPrediction *prediction, GArray *starts, G
         continue;
       float weight = start.weight + end.weight - (end.end - start.start) / typical_steps -
                      VALLEY_WEIGHT * valleys[(int)end.start];
-      best = MAX(best, weight);
-      if (weight > best + LEAST_LOG_WEIGHT)
-        g_array_append_val(pairs, ((Pair){start.start, end.end, weight}));
+      offer_pair(pairs, (Pair){start.start, end.end, weight}, &best);
     }
   }
+  return pairs;
+}
+
+static void keep_as_distribution(GArray *pairs) {
   keep_heaviest(pairs, MAX_PAIRS);
   Pair *pair = (Pair *)pairs->data;
+  float best = pairs->len ? pair[0].weight : 0, total = 0;
   for (guint i = 0; i < pairs->len; i++) {
     pair[i].weight = expf(pair[i].weight - best);
     total += pair[i].weight;
   }
   for (guint i = 0; i < pairs->len; i++)
     pair[i].weight /= total;
-  return pairs;
 }
 
 /* Of the square, which prefers one close fit to a span that hedges between two. */
@@ -116,22 +129,59 @@ static SvRankedSpan take_best(GArray *array) {
   return (SvRankedSpan){{best.start, best.end}, MIN(mass, 1)};
 }
 
-void sv_prediction_decode(SvPrediction *prediction, const SvDoriConfig *config) {
-  g_autoptr(GArray) starts = likeliest_steps(prediction->log_start, prediction->step_count);
-  g_autoptr(GArray) ends = likeliest_steps(prediction->log_end, prediction->step_count);
-  prediction->span_count = 0;
-  if (!config->expected_iou) {
-    SvSpan span = {g_array_index(starts, Pair, 0).start, g_array_index(ends, Pair, 0).end};
-    prediction->spans[prediction->span_count++] = (SvRankedSpan){span, 1};
-    return;
-  }
-  g_autoptr(GArray) pairs = likeliest_pairs(prediction, starts, ends, config->typical_steps);
+static void rank_spans(SvPrediction *prediction, GArray *pairs) {
+  keep_as_distribution(pairs);
   while (pairs->len && prediction->span_count < SV_MAX_SPANS) {
     SvRankedSpan span = take_best(pairs);
     if (span.mass < LEAST_MASS)
       break;
     prediction->spans[prediction->span_count++] = span;
   }
+}
+
+static void decode_apart(SvPrediction *prediction, const SvDoriConfig *config) {
+  g_autoptr(GArray) starts = likeliest_steps(prediction->log_start, prediction->step_count);
+  g_autoptr(GArray) ends = likeliest_steps(prediction->log_end, prediction->step_count);
+  if (!config->expected_iou) {
+    SvSpan span = {g_array_index(starts, Pair, 0).start, g_array_index(ends, Pair, 0).end};
+    prediction->spans[prediction->span_count++] = (SvRankedSpan){span, 1};
+    return;
+  }
+  g_autoptr(GArray) pairs = pair_by_prior(prediction, starts, ends, config->typical_steps);
+  rank_spans(prediction, pairs);
+}
+
+static GArray *starts_to_read(const SvPrediction *predictions, int count) {
+  GArray *starts = g_array_new(FALSE, FALSE, sizeof(SvStart));
+  for (int i = 0; i < count; i++) {
+    g_autoptr(GArray) own = likeliest_steps(predictions[i].log_start, predictions[i].step_count);
+    const Pair *steps = (const Pair *)own->data;
+    for (guint k = 0; k < MIN(own->len, MAX_STARTS_READ); k++)
+      if (k == 0 || steps[k].weight > steps[0].weight + LEAST_LOG_START)
+        g_array_append_val(starts, ((SvStart){i, (int)steps[k].start}));
+  }
+  return starts;
+}
+
+static gboolean decode_by_extent(const SvDori *dori, SvRun *run, const SvExtentBatch *batch,
+                                 SvPrediction *predictions, GError **error) {
+  g_autoptr(GArray) array = starts_to_read(predictions, batch->steps.count);
+  const SvStart *starts = (const SvStart *)array->data;
+  SvSegments ends;
+  const float *log_ends = sv_tensor_read(
+      run, sv_extent_read(&dori->extent, run, batch, starts, (int)array->len, &ends), error);
+  for (int i = 0, n = 0; log_ends && i < batch->steps.count; i++) {
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
+    float best = -INFINITY;
+    for (; n < ends.count && starts[n].input == i; n++) {
+      int start = starts[n].step;
+      for (int row = ends.offsets[n], end = start + 1; row < ends.offsets[n + 1]; row++, end++)
+        offer_pair(pairs, (Pair){start, end, predictions[i].log_start[start] + log_ends[row]},
+                   &best);
+    }
+    rank_spans(&predictions[i], pairs);
+  }
+  return log_ends != NULL;
 }
 
 void sv_prediction_clear(SvPrediction *prediction) {
@@ -147,8 +197,24 @@ static float *copy_segment(const float *values, SvSegments segments, int index, 
   return values ? g_memdup2(values + first * width, sizeof(float) * rows * width) : NULL;
 }
 
+static gboolean is_silent(const SvDoriInput *input) {
+  float speaking = 0;
+  for (int t = 0; input->channels && t < input->step_count; t++)
+    speaking += input->channels[t * SV_CHANNEL_COUNT + SV_CHANNEL_SPEAKING];
+  return speaking < LEAST_SPEAKING * input->step_count;
+}
+
+/* Presence is for a query that is as likely to occur as not, unlike those of training. Among many
+ * pictures some always fit a little, so without narration even odds would often be a false alarm.
+ */
+static float calibrate(const SvDoriConfig *config, const SvDoriInput *input, float logit) {
+  float doubt = config->silent_doubt * MIN(1, input->step_count / STEPS_OF_FULL_DOUBT);
+  return logit - logf(1 / config->absent_share - 1) - (is_silent(input) ? doubt : 0);
+}
+
 gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
                          SvPrediction *predictions, GError **error) {
+  sv_run_replay(run);
   SvDoriOutput output = sv_dori_forward(dori, run, inputs, count);
   const float *log_start = sv_tensor_read(run, output.log_start, NULL);
   const float *log_end = sv_tensor_read(run, output.log_end, NULL);
@@ -157,8 +223,6 @@ gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inpu
   const float *presence = output.presence ? sv_tensor_read(run, output.presence, NULL) : NULL;
   if (!sv_run_check(run, error) || !log_start || !log_end)
     return FALSE;
-  /* Presence is for a query that is as likely to occur as not, unlike those of training. */
-  float training_odds = logf(1 / dori->config.absent_share - 1);
   for (int i = 0; i < count; i++) {
     predictions[i] = (SvPrediction){
         .step_count = inputs[i].step_count,
@@ -166,9 +230,15 @@ gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inpu
         .log_end = copy_segment(log_end, output.steps, i, 1),
         .inside = copy_segment(inside, output.steps, i, 1),
         .attention = copy_segment(attention, output.words, i, SV_RELATION_COUNT),
-        .presence = presence ? presence[i] - training_odds : CERTAIN_LOGIT,
+        .presence = presence ? calibrate(&dori->config, &inputs[i], presence[i]) : CERTAIN_LOGIT,
     };
-    sv_prediction_decode(&predictions[i], &dori->config);
+    if (!dori->config.reach)
+      decode_apart(&predictions[i], &dori->config);
   }
-  return TRUE;
+  SvExtentBatch batch = {inputs, output.steps, output.states, output.log_end};
+  if (!dori->config.reach || decode_by_extent(dori, run, &batch, predictions, error))
+    return TRUE;
+  for (int i = 0; i < count; i++)
+    sv_prediction_clear(&predictions[i]);
+  return FALSE;
 }

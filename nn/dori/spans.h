@@ -30,9 +30,6 @@ typedef struct {
   SvRankedSpan spans[SV_MAX_SPANS]; /* best first; none overlap */
 } SvPrediction;
 
-/* Fills the spans from the distributions. */
-void sv_prediction_decode(SvPrediction *prediction, const SvDoriConfig *config);
-
 void sv_prediction_clear(SvPrediction *prediction);
 
 /* Runs the network and decodes: one prediction an input, for the caller to clear. */

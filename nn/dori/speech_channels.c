@@ -10,17 +10,20 @@
 #define NARROW_PASSAGE 1
 #define WIDE_PASSAGE 4
 
+#define FADE 0.85F /* of a match, for each step ahead or behind */
 #define WORDS_IN_BUSY_STEP 6.0F
 #define GAIN 2.0F /* brings cosines to the range of the other channels */
 
-/* -1 outside the view. */
-static int step_at(const SvView *view, SvTime time) {
-  double steps = sv_view_steps(view, time);
-  return steps >= 0 && steps < view->count ? (int)steps : -1;
+static gboolean is_muted(const SvView *view, SvTime start, SvTime end) {
+  SvTime middle = start + (end - start) / 2;
+  return middle >= view->muted_start && middle < view->muted_end;
 }
 
+/* -1 for a word that the view leaves out. */
 static int step_of_word(const SvView *view, const SvWord *word) {
-  return step_at(view, word->start + (word->end - word->start) / 2);
+  double steps = sv_view_steps(view, word->start + (word->end - word->start) / 2);
+  return steps >= 0 && steps < view->count && !is_muted(view, word->start, word->end) ? (int)steps
+                                                                                      : -1;
 }
 
 static void raise_to(float *value, float least) {
@@ -50,6 +53,9 @@ static void match_exactly(const SvChannels *channels) {
   const SvSpoken *spoken = (const SvSpoken *)all->data;
   for (guint i = 0; i < all->len; i++) {
     int t = step_of_word(view, sv_spoken_word(spoken[i]));
+    SvSignpost signpost = spoken[i].term->signpost;
+    if (t >= 0 && signpost)
+      *sv_channel(channels, t, SV_CHANNEL_SEQUENCE_WORDS + signpost - SV_SIGNPOST_SEQUENCE) = 1;
     for (int term = 0; t >= 0 && term < query->sentence->term_count; term++) {
       if (!sv_spoken_matches(query, term, spoken[i].term))
         continue;
@@ -83,13 +89,29 @@ static float widen(const SvChannels *channels, SvWordMatch match, int word, floa
   return anywhere;
 }
 
+/* Fills `ahead`, and the match after it with the same for the steps behind. */
+static void look_both_ways(const SvChannels *channels, SvWordMatch ahead, int word,
+                           const float *column, float fade) {
+  int count = channels->view->count;
+  float coming = 0, past = 0;
+  for (int t = 0, back = count - 1; t < count; t++, back--) {
+    *sv_word_match(channels, back, ahead, word) = coming;
+    *sv_word_match(channels, t, ahead + 1, word) = past;
+    coming = MAX(fade * coming, column[back]);
+    past = MAX(fade * past, column[t]);
+  }
+}
+
 static void compare_over_time(const SvChannels *channels, int word, float *column) {
   int count = channels->view->count, mentions = 0;
   float best = widen(channels, SV_MATCH_SOFT, word, column);
   for (int t = 0; t < count; t++)
     *sv_word_match(channels, t, SV_MATCH_SOFT_SHARE, word) =
         column[t] * expf(4 * (column[t] - best));
+  look_both_ways(channels, SV_MATCH_SOFT_AHEAD, word, column, FADE);
   widen(channels, SV_MATCH_EXACT, word, column);
+  look_both_ways(channels, SV_MATCH_EXACT_AHEAD, word, column, FADE);
+  look_both_ways(channels, SV_MATCH_EXACT_LATER, word, column, 1);
   for (int t = 0; t < count; t++)
     if (column[t] > 0 && mentions++ == 0)
       *sv_word_match(channels, t, SV_MATCH_EXACT_FIRST, word) = 2;
@@ -124,6 +146,12 @@ static void add_sentence(const SvChannels *channels, const SvPrepared *sentence,
   mark(channels, SV_CHANNEL_SENTENCE_ENDS, end - 1, 1);
   mark(channels, SV_CHANNEL_SENTENCE_NOVELTY, start,
        previous ? 1 - sv_sentences_cosine(sentence, previous) : 1);
+  if (!previous)
+    return;
+  double ended = CLAMP(sv_view_steps(view, previous->record->end), -2, start);
+  float pause = log1pf((float)(start - ended));
+  mark(channels, SV_CHANNEL_PAUSE_BEFORE, start, pause);
+  mark(channels, SV_CHANNEL_PAUSE_AFTER, ended - 1, pause);
 }
 
 static void standardise_sentences(const SvChannels *channels) {
@@ -167,10 +195,14 @@ static float passage(const RunningSums *sums, int first, int beyond, float *out)
   return square > 0 ? 1 / sqrtf(square) : 0;
 }
 
+static float match_vector(const SvChannels *channels, const float *vector, float scale, int width) {
+  return GAIN * scale * sv_dot(vector, channels->query->vector, width);
+}
+
 static float match_passage(const SvChannels *channels, const RunningSums *sums, int t, int reach,
                            float *scratch) {
   float scale = passage(sums, t - reach, t + reach + 1, scratch);
-  return GAIN * scale * sv_dot(scratch, channels->query->vector, sums->width);
+  return match_vector(channels, scratch, scale, sums->width);
 }
 
 /* Turns the steps' sums into their narration vectors. */
@@ -186,8 +218,12 @@ static void add_passages(const SvChannels *channels, float *steps, int width) {
         match_passage(channels, &sums, t, NARROW_PASSAGE, before);
     *sv_channel(channels, t, SV_CHANNEL_PASSAGE_WIDE) =
         match_passage(channels, &sums, t, WIDE_PASSAGE, before);
-    float scale = passage(&sums, t - WIDE_PASSAGE, t, before);
-    scale *= passage(&sums, t, t + WIDE_PASSAGE, after);
+    float behind = passage(&sums, t - WIDE_PASSAGE, t, before);
+    float ahead = passage(&sums, t, t + WIDE_PASSAGE, after), scale = behind * ahead;
+    *sv_channel(channels, t, SV_CHANNEL_PASSAGE_BEHIND) =
+        match_vector(channels, before, behind, width);
+    *sv_channel(channels, t, SV_CHANNEL_PASSAGE_AHEAD) =
+        match_vector(channels, after, ahead, width);
     if (scale > 0)
       *sv_channel(channels, t, SV_CHANNEL_TOPIC_CHANGE) =
           GAIN * (0.6F - scale * sv_dot(before, after, width));
@@ -211,6 +247,8 @@ float *sv_channels_add_speech(const SvChannels *channels) {
   for (int i = 0; i < records.count; i++) {
     const SvPrepared *sentence = sv_footage_get(view->speech, records.items[i]);
     match_softly(channels, sentence, steps);
+    if (is_muted(view, sentence->record->start, sentence->record->end))
+      continue;
     add_sentence(channels, sentence, previous);
     previous = sentence;
   }

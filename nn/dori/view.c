@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define ORDER_CONTRAST 5.0F /* the logarithm of how much more one end of the query weighs */
+
 const SvPrepared *sv_view_shown(const SvView *view, SvTrack track, int step) {
   const SvFootage *footage = track == SV_TRACK_PICTURE ? view->pictures : view->boxes;
   if (!footage)
@@ -96,6 +98,9 @@ static float *weigh_words(const SvChannels *channels) {
     float *own = weights + word * SV_WEIGHT_COUNT, rarity = channels->query->word_rarities[word];
     own[SV_WEIGHT_RARITY] = rarity * rarity + 0.01F;
     own[SV_WEIGHT_SPECIFICITY] = own[SV_WEIGHT_RARITY] / (1 + channels->mentions[word] / 2.0F);
+    float place = (word + 0.5F) / channels->word_count;
+    own[SV_WEIGHT_EARLY] = own[SV_WEIGHT_RARITY] * expf(-ORDER_CONTRAST * place);
+    own[SV_WEIGHT_LATE] = own[SV_WEIGHT_RARITY] * expf(ORDER_CONTRAST * place);
     for (int k = 0; k < SV_WEIGHT_COUNT; k++)
       totals[k] += own[k];
   }

@@ -8,7 +8,8 @@ typedef struct {
   const SvFootage *speech, *pictures, *boxes;
   SvTime start, step;
   int count;
-  SvTime visual_shift; /* added to a time to look up pictures and boxes */
+  SvTime muted_start, muted_end; /* training may hide what is said between these */
+  SvTime visual_shift;           /* added to a time to look up pictures and boxes */
 } SvView;
 
 static inline SvTime sv_view_time(const SvView *view, double steps) {

@@ -30,6 +30,17 @@ static void test_wordings(void) {
   assert_finds(bicycle, "sandpaper", 5);
 }
 
+static void test_other_words(void) {
+  g_autoptr(SvTimeline) porridge = story_new(
+      &reader, (const char *const[]){"Good morning, today I am making porridge.",
+                                     "Put the oats and the milk in a pan.",
+                                     "Stir until it starts to bubble.", "Now add some sugar.",
+                                     "Pour it into a bowl.", "See you next time.", NULL});
+  assert_finds(porridge, "when do I sweeten it", 3);
+  assert_absent(porridge, "how do I charge the battery");
+  assert_finds(bicycle, "when do I inflate it", 8);
+}
+
 static void test_absent(void) {
   assert_absent(bicycle, "whisk the eggs with sugar");
   assert_absent(bicycle, "export the spreadsheet as a PDF");
@@ -223,6 +234,7 @@ int main(int argc, char **argv) {
   reader = reader_new(NULL);
   bicycle = story_new(&reader, story_of_a_bicycle);
   g_test_add_func("/dori/find/takes-descriptions-questions-and-words", test_wordings);
+  g_test_add_func("/dori/find/takes-short-questions-in-other-words", test_other_words);
   g_test_add_func("/dori/find/says-when-it-is-not-there", test_absent);
   g_test_add_func("/dori/find/three-times-gives-three-moments", test_three_times);
   g_test_add_func("/dori/find/always-finds-a-phrase-that-is-said", test_phrases);

@@ -71,6 +71,7 @@ static void test_bad_annotations(void) {
       {"g.json", "{'v': {'timestamps': [[1, 2]], 'sentences': ['a', 'b']}}",
        "g.json: video v, moment 2: "},
       {"h.json", "{'v': 3}", "h.json: \"v\" has no timestamps"},
+      {"remark.jsonl", "# A remark\n", "remark.jsonl:1: not a JSON object"},
       {"i.json", "{'v': {\n'timestamps': [[1, 2]", "i.json is not valid JSON"},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {

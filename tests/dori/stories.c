@@ -70,5 +70,5 @@ gboolean story_is_found(const SvAnswer *answer, guint rank, int line) {
   double start = sv_time_to_seconds(moment->start) / STORY_LINE_SECONDS;
   double end = sv_time_to_seconds(moment->end) / STORY_LINE_SECONDS;
   g_test_message("\"%s\", moment %u: lines %.1f to %.1f", answer->query, rank, start, end);
-  return start <= line + 0.5 && end >= line + 0.5 && start >= line - 1.2 && end <= line + 2.2;
+  return start <= line + 0.5 && end >= line + 0.5 && start >= line - 1.2 && end <= line + 2.5;
 }

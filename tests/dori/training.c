@@ -129,6 +129,8 @@ static void test_seeds_and_checkpoints(void) {
   assert_succeeds(sv_test_run("svgraph", RESUMABLE, NULL));
   g_assert_true(are_equal("whole", "resumed"));
   g_assert_false(are_equal("whole", "reseeded"));
+  assert_refused(sv_test_run("svgraph", RESUMABLE, "--set", "rounds=2", NULL),
+                 "other data or settings");
 }
 
 static void test_misfits(void) {
@@ -153,8 +155,7 @@ static void test_misfits(void) {
   g_assert_false(g_file_test("none", G_FILE_TEST_EXISTS));
 }
 
-/* The fixture was made by this test's command, when the format was at version 1. */
-static void test_trains_on_subtitles(void) {
+static void write_story_set(void) {
   g_autoptr(GString) cues = g_string_new(NULL);
   g_autoptr(GString) rows = g_string_new(NULL);
   for (int i = 0; story_of_a_bicycle[i]; i++) {
@@ -165,6 +166,9 @@ static void test_trains_on_subtitles(void) {
   }
   g_free(sv_test_write_file("bicycle.srt", cues->str, -1));
   g_free(sv_test_write_file("story.txt", rows->str, -1));
+}
+
+static void test_trains_on_subtitles(void) {
   assert_succeeds(sv_test_run("svgraph", "train", "moments", "--threads", "1", "--set",
                               "width=8,rate=0.02", "--epochs", "60", "-o", "mine", "story.txt",
                               NULL));
@@ -175,9 +179,30 @@ static void test_trains_on_subtitles(void) {
   g_assert_true(story_is_found(answer, 0, 6));
 }
 
+/* With its own sentence hidden, what that sentence said cannot matter to the head. */
+static void test_unsaid(void) {
+  g_free(sv_test_write_file("unsaid.jsonl",
+                            "{\"vid\": \"talk\", \"query\": \"glue it\", \"relevant_windows\": "
+                            "[[5, 9]], \"unsaid\": true}\n",
+                            -1));
+  const char *const hidden[] = {"Glue.", "Paint."};
+  for (gsize i = 0; i < G_N_ELEMENTS(hidden); i++) {
+    g_autofree char *cues = g_strdup_printf(
+        "1\n00:00:00,000 --> 00:00:03,000\nHello there.\n\n2\n00:00:06,000 --> 00:00:08,000\n%s\n",
+        hidden[i]);
+    g_free(sv_test_write_file("talk.srt", cues, -1));
+    assert_succeeds(sv_test_run("svgraph", "train", "moments", "--threads", "1", "--set", "width=8",
+                                "--epochs", "3", "-o", hidden[i], "unsaid.jsonl", NULL));
+  }
+  g_assert_true(are_equal(hidden[0], hidden[1]));
+}
+
+/* The fixture was trained on the story when the format was at version 1. */
 static void test_version_1(void) {
-  g_auto(Reader) reader =
-      reader_new(g_test_get_filename(G_TEST_DIST, "dori", "version-1.safetensors", NULL));
+  const char *path = g_test_get_filename(G_TEST_DIST, "dori", "version-1.safetensors", NULL);
+  assert_succeeds(sv_test_run("svgraph", "train", "moments", "--threads", "1", "--from", path,
+                              "--epochs", "1", "-o", "further", "story.txt", NULL));
+  g_auto(Reader) reader = reader_new(path);
   g_autoptr(SvTimeline) story = story_new(&reader, story_of_a_bicycle);
   g_autoptr(SvAnswer) answer =
       story_find(&reader, story, "put on glue and wait until it is dry", &(SvFindOptions){0});
@@ -207,10 +232,12 @@ int main(int argc, char **argv) {
   g_autofree char *scratch = sv_test_scratch_path(".");
   g_assert_cmpint(g_chdir(scratch), ==, 0);
   write_feature_set();
+  write_story_set();
   g_test_add_func("/dori/train/learns-from-feature-files", test_learns);
   g_test_add_func("/dori/train/follows-its-seed-and-resumes-exactly", test_seeds_and_checkpoints);
   g_test_add_func("/dori/train/refuses-what-does-not-fit", test_misfits);
   g_test_add_func("/dori/train/a-users-own-head-finds-moments", test_trains_on_subtitles);
+  g_test_add_func("/dori/train/hides-what-is-marked-unsaid", test_unsaid);
   g_test_add_func("/dori/heads/of-version-1-still-work", test_version_1);
   g_test_add_func("/dori/heads/that-cannot-be-used-are-named", test_unusable_heads);
   return g_test_run();

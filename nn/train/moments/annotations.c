@@ -26,6 +26,10 @@ static const char *node_string(JsonNode *node) {
                                                                  : NULL;
 }
 
+static gboolean node_is_true(JsonNode *node) {
+  return node && json_node_get_value_type(node) == G_TYPE_BOOLEAN && json_node_get_boolean(node);
+}
+
 double sv_node_number(JsonNode *node) {
   GType type = node ? json_node_get_value_type(node) : G_TYPE_INVALID;
   return type == G_TYPE_DOUBLE || type == G_TYPE_INT64 ? json_node_get_double(node) : NAN;
@@ -152,6 +156,7 @@ typedef struct {
   double duration;
   const SvSpan *spans;
   guint span_count;
+  gboolean unsaid;
 } Row;
 
 static gboolean add_row(GPtrArray *annotations, Row row, GError **error) {
@@ -163,9 +168,12 @@ static gboolean add_row(GPtrArray *annotations, Row row, GError **error) {
     timed &= fabs(row.spans[i].start) < MAX_SECONDS && fabs(row.spans[i].end) < MAX_SECONDS;
   if (!timed)
     return sv_fail(error, SV_ERROR_INPUT, "the moment has no start and end; give them as numbers");
-  SvAnnotation annotation = {
-      g_strdup(row.video), g_steal_pointer(&query), g_array_new(FALSE, FALSE, sizeof(SvSpan)),
-      row.duration > 0 && row.duration < MAX_SECONDS ? row.duration : 0, g_strdup(row.place)};
+  SvAnnotation annotation = {g_strdup(row.video),
+                             g_steal_pointer(&query),
+                             g_array_new(FALSE, FALSE, sizeof(SvSpan)),
+                             row.duration > 0 && row.duration < MAX_SECONDS ? row.duration : 0,
+                             g_strdup(row.place),
+                             row.unsaid};
   g_array_append_vals(annotation.spans, row.spans, row.span_count);
   g_ptr_array_add(annotations, g_memdup2(&annotation, sizeof annotation));
   return TRUE;
@@ -193,7 +201,7 @@ static gboolean read_qvhighlights(JsonObject *row, const char *place, void *anno
   return add_row(annotations,
                  (Row){node_string(member(row, "vid")), node_string(member(row, "query")), place,
                        sv_node_number(member(row, "duration")), (SvSpan *)spans->data,
-                       timed ? spans->len : 0},
+                       timed ? spans->len : 0, node_is_true(member(row, "unsaid"))},
                  error);
 }
 
@@ -302,9 +310,10 @@ static gboolean read_document(const char *text, const char *path, SvPurpose purp
 
 static gboolean read_any(const char *text, const char *path, SvPurpose purpose,
                          GPtrArray *annotations, GError **error) {
-  if (text[strspn(text, " \t\n")] != '{')
+  gboolean in_lines = g_str_has_suffix(path, ".jsonl");
+  if (!in_lines && !g_str_has_suffix(path, ".json") && text[strspn(text, " \t\n")] != '{')
     return read_lines(text, path, read_charades, annotations, error);
-  if (g_str_has_suffix(path, ".jsonl") || strstr(text, "\"relevant_windows\""))
+  if (in_lines || strstr(text, "\"relevant_windows\""))
     return read_lines(text, path, read_json_line, &(Rows){read_qvhighlights, annotations}, error);
   return read_document(text, path, purpose, annotations, error);
 }

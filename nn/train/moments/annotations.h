@@ -11,6 +11,7 @@ typedef struct {
   GArray *spans;   /* SvSpan, in seconds; at least one */
   double duration; /* of the video; 0 if the file does not say */
   char *place;     /* "FILE:LINE", or the file and the video, for messages */
+  gboolean unsaid; /* training hides the narration during the moment */
 } SvAnnotation;
 
 /* Where a file holds both training and validation videos, as YouCook2's does, this picks. */

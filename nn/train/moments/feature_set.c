@@ -17,7 +17,7 @@ typedef struct {
   double step_seconds;
   int word_width, activity_width, box_width; /* each 0 until the first file has set it */
   Words *words;                              /* for each example */
-  int example_count;
+  int example_count, most_steps;
 } FeatureSet;
 
 static void free_set(SvMomentSet *base) {
@@ -37,6 +37,9 @@ static void describe(const SvMomentSet *base, SvDoriConfig *config) {
   config->box_width = set->box_width;
   /* These compare a query with a timeline's tracks. */
   config->matches = config->presence = FALSE;
+  config->any_moment_loss = 0;
+  if (config->reach) /* these steps may be far shorter than a timeline's */
+    config->reach = MAX(config->reach, set->most_steps);
 }
 
 /* Videos */
@@ -123,6 +126,7 @@ static gboolean check_videos(FeatureSet *set, SvRun *run, GError **error) {
         !(read_video(set, example->path, run, &input, error) && sv_run_check(run, error)))
       return FALSE;
     g_hash_table_insert(steps_of, (gpointer)example->path, GINT_TO_POINTER(input.step_count));
+    set->most_steps = MAX(set->most_steps, input.step_count);
     double step = step_of(set, example->annotation, input.step_count);
     if (step <= 0)
       return sv_fail(

@@ -10,6 +10,7 @@
 /* The chances of each variation in a training draw. */
 #define WHOLE_VIDEO 0.55
 #define MOMENT_ALONE 0.06
+#define CLIP_ALONE 0.35    /* the same in a video with pictures: libraries have many short clips */
 #define WITHOUT_SPEECH 0.5 /* these two where there is both speech and a picture */
 #define WITHOUT_PICTURES 0.25
 #define WITHOUT_BOXES 0.25
@@ -20,6 +21,7 @@
 typedef struct {
   SvFootage *footage;
   GArray *examples; /* int */
+  GArray *moments;  /* SvSpan: those of all its examples */
   gboolean has_speech, has_pictures;
 } Video;
 
@@ -34,6 +36,7 @@ static void free_video(gpointer data) {
   Video *video = data;
   sv_footage_free(video->footage);
   g_array_unref(video->examples);
+  g_array_unref(video->moments);
   g_free(video);
 }
 
@@ -131,7 +134,7 @@ static SvView draw_stretch(const Video *video, const SvAnnotation *annotation, d
   step *= exp(g_rand_double_range(random, -MAX_LOG_PACE, MAX_LOG_PACE));
   double longest = MIN(duration, MAX_STEPS * step), shortest = moment.end - moment.start;
   double length = MAX(longest, shortest), kind = g_rand_double(random);
-  if (kind < MOMENT_ALONE)
+  if (kind < (video->has_pictures ? CLIP_ALONE : MOMENT_ALONE))
     length = shortest;
   else if (duration > longest)
     length = shortest * pow(length / shortest, g_rand_double(random));
@@ -139,7 +142,10 @@ static SvView draw_stretch(const Video *video, const SvAnnotation *annotation, d
     length = shortest * pow(length / shortest, sqrt(g_rand_double(random)));
   double earliest = MAX(0, moment.end - length), latest = MIN(moment.start, duration - length);
   double start = earliest + g_rand_double(random) * (latest - earliest);
+  SvSpan muted = annotation->unsaid ? moment : (SvSpan){0};
   return (SvView){.start = sv_time_from_seconds(start),
+                  .muted_start = sv_time_from_seconds(muted.start),
+                  .muted_end = sv_time_from_seconds(muted.end),
                   .step = sv_time_from_seconds(step),
                   .count = MAX(1, (int)ceil(length / step))};
 }
@@ -185,17 +191,30 @@ static void draw_tracks(const TimelineSet *set, const Video *video, const SvQuer
     view->boxes = NULL;
 }
 
+static SvSpan in_steps(const SvView *view, SvSpan seconds) {
+  return (SvSpan){sv_view_steps(view, sv_time_from_seconds(seconds.start)),
+                  sv_view_steps(view, sv_time_from_seconds(seconds.end))};
+}
+
 static SvDoriTarget target_in(const SvView *view, const SvAnnotation *annotation, SvRun *run) {
   SvSpan *spans = sv_run_scratch_new(run, SvSpan, annotation->spans->len);
   int count = 0;
   for (guint i = 0; i < annotation->spans->len; i++) {
-    SvSpan seconds = g_array_index(annotation->spans, SvSpan, i);
-    SvSpan steps = {MAX(0, sv_view_steps(view, sv_time_from_seconds(seconds.start))),
-                    MIN(view->count, sv_view_steps(view, sv_time_from_seconds(seconds.end)))};
+    SvSpan steps = in_steps(view, g_array_index(annotation->spans, SvSpan, i));
+    steps = (SvSpan){MAX(0, steps.start), MIN(view->count, steps.end)};
     if (steps.end > steps.start)
       spans[count++] = steps;
   }
   return (SvDoriTarget){count, spans};
+}
+
+static void add_any_moments(const Video *video, const SvView *view, SvRun *run,
+                            SvDoriTarget *target) {
+  SvSpan *spans = sv_run_scratch_new(run, SvSpan, video->moments->len);
+  for (guint i = 0; i < video->moments->len; i++)
+    spans[i] = in_steps(view, g_array_index(video->moments, SvSpan, i));
+  target->any_count = (int)video->moments->len;
+  target->any_spans = spans;
 }
 
 static void draw(SvMomentSet *base, const SvDori *head, SvRun *run, int example, SvDoriInput *input,
@@ -218,6 +237,7 @@ static void draw(SvMomentSet *base, const SvDori *head, SvRun *run, int example,
     view.pictures = view.boxes = video->footage;
   *input = sv_view_input(&view, query, config, run);
   *target = absent < 0 ? target_in(&view, annotation, run) : (SvDoriTarget){0};
+  add_any_moments(video, &view, run, target);
   if (config->matches && happens(random, CHANNELS_ALONE))
     input->narration = input->activity = NULL;
 }
@@ -248,6 +268,7 @@ static Video *add_video(TimelineSet *set, SvTimeline *timeline, SvRun *run, GErr
   Video *video = g_new(Video, 1);
   *video =
       (Video){sv_footage_new(set->finder, timeline, NULL), g_array_new(FALSE, FALSE, sizeof(int)),
+              g_array_new(FALSE, FALSE, sizeof(SvSpan)),
               sv_timeline_records(timeline, SV_TRACK_SPEECH).count > 0,
               sv_timeline_records(timeline, SV_TRACK_PICTURE).count > 0};
   g_ptr_array_add(set->videos, video);
@@ -285,6 +306,8 @@ static gboolean load_videos(TimelineSet *set, SvRun *run, SvTimelineLoader load,
     if (!video || !check_example(example, video, error))
       return FALSE;
     g_array_append_val(video->examples, i);
+    g_array_append_vals(video->moments, example->annotation->spans->data,
+                        example->annotation->spans->len);
     g_ptr_array_add(set->video_of, video);
   }
   return TRUE;

@@ -106,11 +106,28 @@ static double validate(SvRun *run, void *data) {
   return 100 * scores.mean_iou;
 }
 
+/* The settings and the annotations, so that a checkpoint of other ones is refused. */
+static char *identify(const SvMomentSet *set, const SvDoriConfig *config) {
+  g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+  g_autofree char *settings = sv_dori_config_to_string(config);
+  g_checksum_update(digest, (const guchar *)settings, -1);
+  for (int i = 0; i < (int)set->examples->len; i++) {
+    const SvAnnotation *annotation = sv_moment_set_example(set, i)->annotation;
+    g_checksum_update(digest, (const guchar *)annotation->video, -1);
+    g_checksum_update(digest, (const guchar *)annotation->query, -1);
+    g_checksum_update(digest, (const guchar *)annotation->spans->data,
+                      (gssize)(sizeof(SvSpan) * annotation->spans->len));
+  }
+  return g_strdup(g_checksum_get_string(digest));
+}
+
 gboolean sv_moments_train(SvMomentSet *set, int training_count, SvDori *head,
                           const SvRecipe *recipe, const SvTrainOptions *options, GError **error) {
   Training training = {set, head, training_count};
-  SvTrainTask task = {head->store, training_count, loss,
-                      (int)set->examples->len > training_count ? validate : NULL, &training};
+  g_autofree char *identity = identify(set, &head->config);
+  SvTrainTask task = {head->store, training_count,
+                      loss,        (int)set->examples->len > training_count ? validate : NULL,
+                      &training,   identity};
   SvRecipe sharded = *recipe;
   sharded.shards = (recipe->batch_size - 1) / EXAMPLES_IN_SHARD + 1;
   if (!sv_train(&task, &sharded, options, error))
