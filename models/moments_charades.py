@@ -1,19 +1,76 @@
 #!/usr/bin/env python3
 """Prepare the experiment that shows DORi learning from pictures, on CLIP features of Charades-STA.
 
-Splits the annotations by video, and writes two folders of features. Each step of `blank` says only
-where in its video it lies. `pictures` adds the main components of how its picture differs from the
-video's mean, since there are too few queries to learn from all 512 values.
+Splits the annotations by video, and writes two folders with a feature file for each query. A step of
+`blank` says only where in its video it lies. `pictures` adds a match channel, like the shipped head's:
+how well the step's picture fits the query, by a ridge regression from words to pictures.
 """
 
 import argparse
+import re
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 PARTS = ["test"] * 3 + ["validation"] + ["train"] * 6
-COMPONENTS = 64
-PICTURE_SCALE = 0.2
+LEAST_WORD_COUNT = 4
+RIDGE = 15
+WHITENING = 0.25  # 0.5 would give every direction the same variance, the noisiest too
+
+
+@dataclass
+class Query:
+    video: str
+    fold: int
+    start: float
+    end: float
+    text: str
+
+
+def read_queries(path: Path) -> list[Query]:
+    rows = [
+        (*head.split(), text) for head, text in (row.split("##") for row in path.read_text().splitlines())
+    ]
+    folds = {video: i % len(PARTS) for i, video in enumerate(sorted({row[0] for row in rows}))}
+    return [Query(video, folds[video], float(start), float(end), text) for video, start, end, text in rows]
+
+
+def read_pictures(folder: Path, queries: list[Query]) -> dict[str, np.ndarray]:
+    """How each picture differs from its video's mean, which is mostly the room."""
+    pictures = {
+        video: np.load(folder / f"{video}.npz")["image_embeddings"] for video in {q.video for q in queries}
+    }
+    centred = {video: values - values.mean(0) for video, values in pictures.items()}
+    trained = sorted({query.video for query in queries if PARTS[query.fold] == "train"})
+    variances, axes = np.linalg.eigh(np.cov(np.concatenate([centred[video] for video in trained]).T))
+    whitening = axes / np.abs(variances) ** WHITENING
+    return {video: values @ whitening for video, values in centred.items()}
+
+
+def bags_of_words(queries: list[Query], trained: np.ndarray) -> np.ndarray:
+    stems = [{re.sub("(ing|es|s|e)$", "", word) for word in re.findall("[a-z]+", q.text)} for q in queries]
+    counts = Counter(stem for i in np.flatnonzero(trained) for stem in stems[i])
+    known = sorted(stem for stem, count in counts.items() if count >= LEAST_WORD_COUNT)
+    bags = np.array([[stem in own for stem in known] + [True] for own in stems], dtype=float)
+    return np.asarray(bags / np.linalg.norm(bags, axis=1, keepdims=True))
+
+
+def expected_pictures(queries: list[Query], pictures: dict[str, np.ndarray]) -> np.ndarray:
+    """Each fold is predicted from the other training folds, so the head learns how far to trust it."""
+    folds = np.array([query.fold for query in queries])
+    trained = np.array([PARTS[fold] == "train" for fold in folds])
+    words = bags_of_words(queries, trained)
+    shown = np.array(
+        [pictures[q.video][: int(q.end) + 1][-max(1, int(q.end - q.start)) :].mean(0) for q in queries]
+    )
+    expected = np.zeros_like(shown)
+    for fold in range(len(PARTS)):
+        known = trained & (folds != fold)
+        gram = words[known].T @ words[known] + RIDGE * np.eye(words.shape[1])
+        expected[folds == fold] = words[folds == fold] @ np.linalg.solve(gram, words[known].T @ shown[known])
+    return expected
 
 
 def positions(count: int) -> np.ndarray:
@@ -31,22 +88,18 @@ def main() -> None:
     parser.add_argument("destination", type=Path)
     given = parser.parse_args()
 
-    rows = given.annotations.read_text().splitlines()
-    videos = sorted({row.split()[0] for row in rows})
-    part_of = {video: PARTS[i % len(PARTS)] for i, video in enumerate(videos)}
-    features = {video: np.load(given.features / f"{video}.npz")["image_embeddings"] for video in videos}
-    centred = {video: values - values.mean(0) for video, values in features.items()}
-    trained = np.concatenate([centred[video] for video in videos if part_of[video] == "train"])
-    variances, axes = np.linalg.eigh(np.cov(trained.T))
-    whitening = (axes / np.sqrt(np.abs(variances)))[:, -COMPONENTS:]
-    for folder, scale in (("pictures", PICTURE_SCALE), ("blank", 0)):
-        (given.destination / folder).mkdir(parents=True, exist_ok=True)
-        for video, values in centred.items():
-            joined = np.concatenate([positions(len(values)), scale * values @ whitening], axis=1)
-            np.save(given.destination / folder / f"{video}.npy", joined.astype(np.float32))
-    for part in set(PARTS):
-        own = [row for row in rows if part_of[row.split()[0]] == part]
-        (given.destination / f"{part}.txt").write_text("".join(f"{row}\n" for row in own))
+    queries = read_queries(given.annotations)
+    pictures = read_pictures(given.features, queries)
+    rows: dict[str, list[str]] = {part: [] for part in PARTS}
+    for i, (query, expected) in enumerate(zip(queries, expected_pictures(queries, pictures), strict=True)):
+        name, match = f"{query.video}-{i}", pictures[query.video] @ expected
+        rows[PARTS[query.fold]].append(f"{name} {query.start} {query.end}##{query.text}\n")
+        for folder, channel in (("pictures", 2 * match / match.std()), ("blank", 0 * match)):
+            (given.destination / folder).mkdir(parents=True, exist_ok=True)
+            features = np.column_stack([positions(len(match)), channel])
+            np.save(given.destination / folder / f"{name}.npy", features.astype(np.float32))
+    for part, own in rows.items():
+        (given.destination / f"{part}.txt").write_text("".join(own))
 
 
 if __name__ == "__main__":
