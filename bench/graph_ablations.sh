@@ -18,7 +18,7 @@ for seed in 1 2 3; do
   for name in auxiliary self-supervised untrained raw-vectors; do
     head=$out/$name-$seed.safetensors
     [ -e "$head" ] || "$svgraph" train graph --threads 1 --epochs 4 --seed $seed --set "${settings[$name]}" \
-      --treebank "$treebank" --marked "$marked" -o "$head" "$split/train" 2>/dev/null
+      --treebank "$treebank" --marked "$marked" -o "$head" "$split/train" >/dev/null
     echo "$name $seed $("$svgraph" eval graph --threads 1 --model "$head" "$split/test")"
   done
 done
