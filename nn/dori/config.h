@@ -24,7 +24,7 @@ typedef struct {
   float typical_steps;   /* without that reader, the scale of the prior on a span's length */
   float any_moment_loss; /* the weight of learning where the video's other moments lie too */
   float absent_share;    /* of the training draws of a head with presence */
-  float silent_doubt;    /* taken off the logit of presence where next to nothing is said */
+  float silent_doubt;    /* scales the match that pictures alone need; 0 trusts the network */
   float dropout, input_dropout;
   float step_seconds; /* of a head that reads timelines; feature files bring their own */
 

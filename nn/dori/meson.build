@@ -10,6 +10,7 @@ nn_sources += files(
   'network.c',
   'picture_channels.c',
   'prepared.c',
+  'presence.c',
   'projection.c',
   'query.c',
   'signposts.c',

@@ -1,5 +1,7 @@
 #include "nn/dori/spans.h"
 
+#include "nn/dori/presence.h"
+
 #define MAX_BOUNDARIES 64 /* the likeliest starts, and ends, that are paired */
 #define MAX_STARTS_READ 40
 #define LEAST_LOG_START (-5.0F) /* below the likeliest start's */
@@ -8,8 +10,6 @@
 #define LEAST_LOG_WEIGHT (-9.0F) /* below the likeliest pair's */
 #define VALLEY_WEIGHT 1.5F
 #define LEAST_MASS 0.01F
-#define LEAST_SPEAKING 0.05F /* about a word in seven seconds */
-#define STEPS_OF_FULL_DOUBT 150.0F
 #define CERTAIN_LOGIT 20.0F
 
 double sv_span_iou(SvSpan a, SvSpan b) {
@@ -197,21 +197,6 @@ static float *copy_segment(const float *values, SvSegments segments, int index, 
   return values ? g_memdup2(values + first * width, sizeof(float) * rows * width) : NULL;
 }
 
-static gboolean is_silent(const SvDoriInput *input) {
-  float speaking = 0;
-  for (int t = 0; input->channels && t < input->step_count; t++)
-    speaking += input->channels[t * SV_CHANNEL_COUNT + SV_CHANNEL_SPEAKING];
-  return speaking < LEAST_SPEAKING * input->step_count;
-}
-
-/* Presence is for a query that is as likely to occur as not, unlike those of training. Among many
- * pictures some always fit a little, so without narration even odds would often be a false alarm.
- */
-static float calibrate(const SvDoriConfig *config, const SvDoriInput *input, float logit) {
-  float doubt = config->silent_doubt * MIN(1, input->step_count / STEPS_OF_FULL_DOUBT);
-  return logit - logf(1 / config->absent_share - 1) - (is_silent(input) ? doubt : 0);
-}
-
 gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inputs, int count,
                          SvPrediction *predictions, GError **error) {
   sv_run_replay(run);
@@ -230,15 +215,19 @@ gboolean sv_dori_predict(const SvDori *dori, SvRun *run, const SvDoriInput *inpu
         .log_end = copy_segment(log_end, output.steps, i, 1),
         .inside = copy_segment(inside, output.steps, i, 1),
         .attention = copy_segment(attention, output.words, i, SV_RELATION_COUNT),
-        .presence = presence ? calibrate(&dori->config, &inputs[i], presence[i]) : CERTAIN_LOGIT,
+        .presence = CERTAIN_LOGIT,
     };
     if (!dori->config.reach)
       decode_apart(&predictions[i], &dori->config);
   }
   SvExtentBatch batch = {inputs, output.steps, output.states, output.log_end};
-  if (!dori->config.reach || decode_by_extent(dori, run, &batch, predictions, error))
-    return TRUE;
-  for (int i = 0; i < count; i++)
-    sv_prediction_clear(&predictions[i]);
-  return FALSE;
+  gboolean decoded = !dori->config.reach || decode_by_extent(dori, run, &batch, predictions, error);
+  for (int i = 0; i < count; i++) {
+    if (!decoded)
+      sv_prediction_clear(&predictions[i]);
+    else if (presence)
+      predictions[i].presence =
+          sv_presence_odds(&dori->config, &inputs[i], &predictions[i], presence[i]);
+  }
+  return decoded;
 }
