@@ -104,6 +104,19 @@ void sv_cuda_draw_mask(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshol
   sv_cuda_elementwise(sv_cuda_queue(run), work);
 }
 
+/* Bytes are a quarter of what floats would be to upload. */
+void sv_cuda_standardise(SvRun *run, SvMatrix out, const guint8 *pixels,
+                         const SvColourScale *scale) {
+  SvCudaQueue *queue = sv_cuda_queue(run);
+  for (int first = 0; first < out.rows; first += UPLOAD_PIECE / 3) {
+    int count = MIN(out.rows - first, UPLOAD_PIECE / 3);
+    SvCudaPixels work = {sv_cuda_matrix(sv_matrix_part(out, first, 0, count, 3)),
+                         sv_cuda_stage(queue, pixels + 3 * (gsize)first, 3 * (gsize)count), *scale};
+    SV_CUDA_LAUNCH(queue, sv_cuda_standardise_kernel, sv_cuda_grid_for(queue, 3 * (gsize)count),
+                   SV_CUDA_THREADS, SV_CUDA_WRITES_OUT_ANYHOW, work);
+  }
+}
+
 void sv_cuda_update(SvRun *run, const SvUpdateArgs *args) {
   SvCudaQueue *queue = sv_cuda_queue(run);
   SV_CUDA_LAUNCH(queue, sv_cuda_update_kernel, sv_cuda_grid_for(queue, args->count),

@@ -26,6 +26,8 @@ void sv_cuda_apply_grad(SvRun *run, SvMatrix dx, SvMatrix dy, SvMatrix x, SvMatr
                         SvFunction function, SvWrite write);
 void sv_cuda_update(SvRun *run, const SvUpdateArgs *args);
 void sv_cuda_draw_mask(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshold, float kept);
+void sv_cuda_standardise(SvRun *run, SvMatrix out, const guint8 *pixels,
+                         const SvColourScale *scale);
 
 void sv_cuda_gather(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
 void sv_cuda_scatter(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);

@@ -22,6 +22,7 @@ const SvBackend sv_cuda_backend = {
     .apply_grad = sv_cuda_apply_grad,
     .update = sv_cuda_update,
     .draw_mask = sv_cuda_draw_mask,
+    .standardise = sv_cuda_standardise,
     .gather = sv_cuda_gather,
     .scatter = sv_cuda_scatter,
     .segment_sum = sv_cuda_segment_sum,

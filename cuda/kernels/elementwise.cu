@@ -145,6 +145,13 @@ SV_CUDA_KERNEL void sv_cuda_elementwise_kernel(SvCudaElementwise args) {
     elementwise<1>(args);
 }
 
+SV_CUDA_KERNEL void sv_cuda_standardise_kernel(SvCudaPixels args) {
+  for_each<1>(args.out, [&](int row, int colour) {
+    float centred = args.pixels[3 * row + colour] - args.scale.means[colour];
+    store<1>(args.out, row, colour, {centred * args.scale.factors[colour]});
+  });
+}
+
 SV_CUDA_KERNEL void sv_cuda_update_kernel(SvUpdateArgs args) {
   for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < args.count;
        i += gridDim.x * blockDim.x) {

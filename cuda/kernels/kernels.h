@@ -52,6 +52,14 @@ SV_CUDA_KERNEL void sv_cuda_elementwise_kernel(SvCudaElementwise args);
 SV_CUDA_KERNEL void sv_cuda_update_kernel(SvUpdateArgs args);
 
 typedef struct {
+  SvCudaMatrix out;
+  const guint8 *pixels;
+  SvColourScale scale;
+} SvCudaPixels;
+
+SV_CUDA_KERNEL void sv_cuda_standardise_kernel(SvCudaPixels args);
+
+typedef struct {
   SvCudaMatrix out, x;
   const int *indices;
   gboolean wide, unused;

@@ -122,6 +122,7 @@ const SvBackend sv_cpu_backend = {
     .apply_grad = sv_cpu_apply_grad,
     .update = sv_cpu_update,
     .draw_mask = sv_cpu_draw_mask,
+    .standardise = sv_cpu_standardise,
     .gather = sv_cpu_gather,
     .scatter = sv_cpu_scatter,
     .segment_sum = sv_cpu_segment_sum,

@@ -236,3 +236,13 @@ SV_VECTORISED void sv_cpu_draw_mask(SvRun *run, SvMatrix mask, guint32 seed, gui
     mask.data[i] = hash < threshold ? 0 : kept;
   }
 }
+
+SV_VECTORISED void sv_cpu_standardise(SvRun *run, SvMatrix out, const guint8 *pixels,
+                                      const SvColourScale *scale) {
+  const SvColourScale own = *scale;
+#pragma omp simd
+  for (gsize i = 0; i < 3 * (gsize)out.rows; i += 3)
+#pragma GCC unroll 3
+    for (int colour = 0; colour < 3; colour++)
+      out.data[i + colour] = ((float)pixels[i + colour] - own.means[colour]) * own.factors[colour];
+}

@@ -37,6 +37,7 @@ void sv_cpu_apply_grad(SvRun *run, SvMatrix dx, SvMatrix dy, SvMatrix x, SvMatri
                        SvFunction function, SvWrite write);
 void sv_cpu_update(SvRun *run, const SvUpdateArgs *args);
 void sv_cpu_draw_mask(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshold, float kept);
+void sv_cpu_standardise(SvRun *run, SvMatrix out, const guint8 *pixels, const SvColourScale *scale);
 
 void sv_cpu_gather(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);
 void sv_cpu_scatter(SvRun *run, SvMatrix out, SvMatrix x, const int *indices);

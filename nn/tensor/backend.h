@@ -133,6 +133,8 @@ typedef struct {
   /* Value i of a contiguous mask is 0 if SV_DROPOUT_HASH() is under the threshold, or else `kept`.
    */
   void (*draw_mask)(SvRun *run, SvMatrix mask, guint32 seed, guint32 threshold, float kept);
+  /* The pixels are on the host. */
+  void (*standardise)(SvRun *run, SvMatrix out, const guint8 *pixels, const SvColourScale *scale);
 
   /* Rows. scatter and route add to what is there; winners.data may be NULL. No row wins twice in a
    * column of what route is given. */

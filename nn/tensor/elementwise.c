@@ -99,3 +99,9 @@ SvTensor *sv_dropout(SvRun *run, SvTensor *x, float rate) {
   SV_KERNEL(run, mask, draw_mask, sv_matrix(mask), seed, threshold, 1 / (1 - rate));
   return sv_mul(run, x, mask);
 }
+
+SvTensor *sv_standardise(SvRun *run, const guint8 *pixels, int count, const SvColourScale *scale) {
+  SvTensor *y = sv_tensor_uninitialised(run, count, 3);
+  SV_KERNEL(run, y, standardise, sv_matrix(y), pixels, scale);
+  return y;
+}

@@ -79,6 +79,13 @@ SvTensor *sv_mul(SvRun *run, SvTensor *a, SvTensor *b);
 SvTensor *sv_div(SvRun *run, SvTensor *a, SvTensor *b);
 SvTensor *sv_dropout(SvRun *run, SvTensor *x, float rate);
 
+typedef struct {
+  float means[3], factors[3];
+} SvColourScale;
+
+/* (byte - mean) * factor for `count` pixels on the host: [count, 3]. */
+SvTensor *sv_standardise(SvRun *run, const guint8 *pixels, int count, const SvColourScale *scale);
+
 /* Layout */
 
 /* Row i is row indices[i] of x, or zeros where the index is negative. */

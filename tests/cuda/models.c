@@ -3,6 +3,7 @@
 #include "nn/encoders/clip/clip.h"
 #include "nn/encoders/vision/detector.h"
 #include "nn/encoders/vision/picture.h"
+#include "nn/encoders/vision/shots.h"
 #include "nn/train/loop.h"
 #include "tests/cuda/comparison.h"
 #include "tests/cuda/examples.h"
@@ -58,6 +59,27 @@ static void objects(Side *side, int variant) {
   side_report(side, output.states);
   side_report(side, output.log_probabilities);
   side_report(side, output.boxes);
+}
+
+/* A GPU takes these slices as one batch. The second repeats the first, and the third is new. */
+static void slices(Side *side, int variant) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(SvRun) run = sv_run_new(side->device, NULL);
+  g_autoptr(GPtrArray) records = sv_record_array_new();
+  g_autoptr(SvShots) shots = sv_shots_new(&side->options, SV_TRACK_BIT(SV_TRACK_PICTURE), &error);
+  SvImage images[] = {example_image(side->run, 168, 168), example_image(side->run, 168, 168)};
+  for (SvTime i = 0; i < 3; i++)
+    require(shots && sv_shots_add(shots, run, &images[i / 2], i * SV_SECOND, (i + 1) * SV_SECOND,
+                                  records, &error),
+            &error);
+  require(sv_shots_finish(shots, run, records, &error), &error);
+  g_assert_cmpuint(records->len, ==, 6);
+  for (guint i = 0; i < records->len; i += 2) {
+    const SvVectors *stored = &((const SvRecord *)records->pdata[i])->vectors;
+    float *vector = sv_run_scratch_new(side->run, float, stored->width);
+    sv_vectors_get(stored, 0, vector);
+    side_report(side, sv_tensor_new(side->run, 1, stored->width, vector));
+  }
 }
 
 /* Two sequences on one window. The later steps are replayed. */
@@ -210,6 +232,7 @@ const Comparison model_comparisons[] = {
     {"encoders/text", text, 1, LARGE, HALF},
     {"encoders/text-f32", text_exact, 1, LARGE, EXACT},
     {"encoders/picture", picture, 1, LARGE, HALF},
+    {"encoders/slices", slices, 1, LARGE, HALF},
     {"encoders/objects", objects, 1, LARGE, MAGNIFIED},
     {"encoders/speech", speech, 1, LARGE, MAGNIFIED},
     {NULL},

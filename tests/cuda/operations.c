@@ -44,6 +44,15 @@ static void dropout(Side *side, int variant) {
   side_report(side, sv_dropout(side->run, input(side, ROWS, width_of(variant)), 0.3F));
 }
 
+static void standardise(Side *side, int variant) {
+  static const SvColourScale scale = {{100, 120.5F, 7}, {0.02F, 1, -3}};
+  int count = SIZE(1001, 1500007);
+  guint8 *pixels = sv_run_scratch_new(side->run, guint8, 3 * count);
+  for (int i = 0; i < 3 * count; i++)
+    pixels[i] = (guint8)g_rand_int(sv_run_random(side->run));
+  side_report(side, sv_standardise(side->run, pixels, count, &scale));
+}
+
 static void layout(Side *side, int variant) {
   SvRun *run = side->run;
   int cols = width_of(variant), count = SIZE(150, 5003);
@@ -278,6 +287,7 @@ const Comparison operation_comparisons[] = {
     {"functions", functions, 2 * SV_ACOS, GRADIENTS, EXACT},
     {"binaries", binaries, 8, GRADIENTS, EXACT},
     {"dropout", dropout, 2, GRADIENTS, EXACT},
+    {"standardise", standardise, 1, FORWARD, EXACT},
     {"layout", layout, 4, GRADIENTS, EXACT},
     {"transfers", transfers, 1, LARGE, 0},
     {"reductions", reductions, 6, GRADIENTS, EXACT},

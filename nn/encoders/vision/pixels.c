@@ -1,33 +1,33 @@
 #include "nn/encoders/vision/pixels.h"
 
-SV_VECTORISED static void standardise(float *out, const SvImage *image) {
-  static const float means[] = {0.485F, 0.456F, 0.406F}, deviations[] = {0.229F, 0.224F, 0.225F};
-  for (int y = 0; y < image->height; y++, out += 3 * image->width) {
-    const guint8 *line = image->pixels + y * image->stride;
-#pragma omp simd
-    for (int x = 0; x < image->width; x++)
-#pragma GCC unroll 3
-      for (int colour = 0; colour < 3; colour++)
-        out[3 * x + colour] =
-            ((float)line[3 * x + colour] - 255 * means[colour]) * (1 / (255 * deviations[colour]));
-  }
+static void pack_lines(guint8 *out, const SvImage *image) {
+  gsize size = 3 * (gsize)image->width;
+  for (int y = 0; y < image->height; y++)
+    memcpy(out + y * size, image->pixels + y * image->stride, size);
+}
+
+void sv_image_copy(SvImage *copy, const SvImage *image) {
+  gsize stride = 3 * (gsize)image->width;
+  *copy = (SvImage){g_realloc(copy->pixels, stride * image->height), image->width, image->height,
+                    stride};
+  pack_lines(copy->pixels, image);
 }
 
 SvTensor *sv_pixels_upload(SvRun *run, const SvImage *image, int width, int height,
                            GError **error) {
-  SvImage resized = *image;
-  if (width != image->width || height != image->height) {
-    resized = (SvImage){sv_run_scratch_new(run, guint8, 3 * width * height), width, height,
-                        3 * (gsize)width};
-    if (!sv_cv_resize(image, &resized)) {
-      sv_fail(error, SV_ERROR_INPUT, "a picture of %dx%d could not be resized", image->width,
-              image->height);
-      return NULL;
-    }
+  static const SvColourScale image_net = {
+      {255 * 0.485F, 255 * 0.456F, 255 * 0.406F},
+      {1 / (255 * 0.229F), 1 / (255 * 0.224F), 1 / (255 * 0.225F)}};
+  SvImage packed = {sv_run_scratch_new(run, guint8, 3 * width * height), width, height,
+                    3 * (gsize)width};
+  if (width == image->width && height == image->height) {
+    pack_lines(packed.pixels, image);
+  } else if (!sv_cv_resize(image, &packed)) {
+    sv_fail(error, SV_ERROR_INPUT, "a picture of %dx%d could not be resized", image->width,
+            image->height);
+    return NULL;
   }
-  float *values = sv_run_scratch_new(run, float, 3 * width * height);
-  standardise(values, &resized);
-  return sv_tensor_new(run, width * height, 3, values);
+  return sv_standardise(run, packed.pixels, width * height, &image_net);
 }
 
 SvWeights *sv_filters_load(SvStore *store, const char *name, int out, int channels, int side,

@@ -4,6 +4,9 @@
 #include "nn/cvapi/cvapi.h"
 #include "nn/tensor/store.h"
 
+/* Reuses the memory of `copy`, whose pixels may be NULL and are to be freed. */
+void sv_image_copy(SvImage *copy, const SvImage *image);
+
 /* [height * width, 3], resized if need be and standardised with ImageNet's statistics. NULL on
  * failure. */
 SvTensor *sv_pixels_upload(SvRun *run, const SvImage *image, int width, int height, GError **error);

@@ -1,15 +1,10 @@
 /* Turns sampled frames into the picture and objects tracks. Used by one thread at a time. */
 #pragma once
 
-#include "nn/cvapi/cvapi.h"
-#include "nn/encoders/options.h"
+#include "nn/encoders/vision/shots.h"
 
 /* A slice is cut into this many equal parts, and the first frame of each is sampled. */
 #define SV_SAMPLES_PER_SLICE 2
-
-/* A picture that has not changed is not encoded again, except at every multiple of this many
- * slices. Encoding that resumes there gives the records of one unbroken run. */
-#define SV_FRESH_START_SLICES 16
 
 /* The size to scale a frame to, from its upright size in square pixels. */
 void sv_visual_frame_size(int shown_width, int shown_height, int *width, int *height);
@@ -27,7 +22,7 @@ void sv_visual_track_free(SvVisualTrack *track);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvVisualTrack, sv_visual_track_free)
 
 /* Takes frames in order of time; each stays on screen until the next. Appends the records and marks
- * of the slices that are now complete. The run is reset. */
+ * of the slices that are now complete; on a GPU, a batch at a time. The run is reset. */
 gboolean sv_visual_track_add(SvVisualTrack *track, SvRun *run, const SvImage *frame, SvTime time,
                              GPtrArray *records, GError **error);
 
