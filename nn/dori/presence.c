@@ -2,11 +2,13 @@
 
 #define LEAST_SPEAKING 0.05F /* about a word in seven seconds */
 
-/* For silent video; set on validation clips and slideshows, for one false alarm in ten. */
+/* For silent video; set on validation clips and slideshows. */
 #define NETWORK_WEIGHT 0.5F
 #define PICTURE_WEIGHT 3.0F
 #define BAR 0.2F
 #define BAR_PER_LOG_STEP 0.64F /* among more pictures, some always fit a little */
+/* A bar that rose further would turn away most of what is there. */
+#define HIGHEST_BAR 2.55F
 
 static float mean_in(const SvDoriInput *input, SvChannel channel, SvSpan steps) {
   float sum = 0;
@@ -36,5 +38,6 @@ float sv_presence_odds(const SvDoriConfig *config, const SvDoriInput *input,
     return odds;
   /* The network only tells present from absent, so it ranks good matches less well than they do. */
   return NETWORK_WEIGHT * odds + PICTURE_WEIGHT * pooled_match(input, best) -
-         config->silent_doubt * (BAR + BAR_PER_LOG_STEP * logf(input->step_count));
+         config->silent_doubt *
+             fminf(BAR + BAR_PER_LOG_STEP * logf(input->step_count), HIGHEST_BAR);
 }
