@@ -1,5 +1,6 @@
 #include "nn/dori/match_model.h"
 
+#include "nn/base/vector.h"
 #include "nn/dori/prepared.h"
 #include "nn/encoders/catalogue.h"
 #include "nn/encoders/clip/clip.h"

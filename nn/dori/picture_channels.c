@@ -1,6 +1,8 @@
 /* How well the query matches the pictures, and where those change. */
 #include "nn/dori/channels.h"
 
+#include "nn/base/vector.h"
+
 #include <math.h>
 #include <string.h>
 

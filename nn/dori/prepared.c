@@ -17,14 +17,6 @@ SV_VECTORISED static int dot_int8(const gint8 *a, const gint8 *b, int count) {
   return sum;
 }
 
-SV_VECTORISED float sv_dot(const float *a, const float *b, int count) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < count; i++)
-    sum += a[i] * b[i];
-  return sum;
-}
-
 static const gint8 *row_of(const SvPrepared *prepared, int row) {
   return prepared->record->vectors.values + (gsize)row * prepared->record->vectors.width;
 }

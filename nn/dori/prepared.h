@@ -35,8 +35,6 @@ float sv_prepared_cosine(const SvPrepared *a, int a_row, const SvPrepared *b, in
 /* The same for the vectors of two whole sentences. */
 float sv_sentences_cosine(const SvPrepared *a, const SvPrepared *b);
 
-float sv_dot(const float *a, const float *b, int count);
-
 struct SvFinder {
   SvDori *head; /* NULL in a bare finder */
   const SvTextEncoder *text;

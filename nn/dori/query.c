@@ -1,5 +1,6 @@
 #include "nn/dori/prepared.h"
 
+#include "nn/base/vector.h"
 #include "nn/encoders/text/terms.h"
 
 #include <math.h>
@@ -57,9 +58,8 @@ static gboolean project(SvQuery *query, SvRun *run, GError **error) {
 }
 
 static float *unit_vector(const float *vector, int width) {
-  float *unit = g_new(float, width), length = sqrtf(sv_dot(vector, vector, width));
-  for (int i = 0; i < width; i++)
-    unit[i] = length > 0 ? vector[i] / length : 0;
+  float *unit = g_memdup2(vector, sizeof(float) * width);
+  sv_make_unit(unit, width);
   return unit;
 }
 

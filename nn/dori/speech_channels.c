@@ -1,4 +1,5 @@
 /* How well the query matches what is said: word by word, sentence by sentence, and in passages. */
+#include "nn/base/vector.h"
 #include "nn/dori/channels.h"
 #include "nn/dori/spoken.h"
 

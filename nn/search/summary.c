@@ -1,5 +1,6 @@
 #include "nn/search/summary.h"
 
+#include "nn/base/vector.h"
 #include "nn/dori/prepared.h"
 #include "nn/encoders/text/terms.h"
 #include "nn/timeline/partfile.h"

@@ -1,7 +1,7 @@
 #include "nn/svgraph/edges.h"
 
+#include "nn/base/vector.h"
 #include "nn/svgraph/english.h"
-#include "nn/svgraph/vector.h"
 
 #define NO_NODE (-1)
 #define LEAST_WEIGHT 0.05F

@@ -1,6 +1,6 @@
 #include "nn/svgraph/embedding.h"
 
-#include "nn/svgraph/vector.h"
+#include "nn/base/vector.h"
 
 gboolean sv_embeddings_compute(SvEmbeddings *embeddings, const SvGraphHead *head, SvRun *run,
                                const SvTimeline *timeline, GError **error) {

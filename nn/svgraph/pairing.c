@@ -1,6 +1,8 @@
 #include "nn/svgraph/pairing.h"
 
-#include "nn/svgraph/vector.h"
+#include "nn/base/vector.h"
+
+#include <math.h>
 
 /* But for the length of the verb, which all its pairs share. */
 static float pair_cosine(const float *verb, const float *u, const float *v, int channels) {

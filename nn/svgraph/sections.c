@@ -1,7 +1,9 @@
 #include "nn/svgraph/sections.h"
 
+#include "nn/base/vector.h"
 #include "nn/svgraph/english.h"
-#include "nn/svgraph/vector.h"
+
+#include <math.h>
 
 /* Sections are the cuts for which these add up to least. */
 #define CUT_COST 1.3F

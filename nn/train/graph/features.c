@@ -1,7 +1,7 @@
 #include "nn/train/graph/features.h"
 
+#include "nn/base/vector.h"
 #include "nn/svgraph/english.h"
-#include "nn/svgraph/vector.h"
 #include "nn/train/arrays.h"
 
 static SvTimeline *copy_without(const SvTimeline *timeline, SvTrack left_out) {

@@ -1,8 +1,10 @@
 #include "nn/train/graph/metrics.h"
 
+#include "nn/base/vector.h"
 #include "nn/dori/spans.h"
 #include "nn/svgraph/embedding.h"
-#include "nn/svgraph/vector.h"
+
+#include <math.h>
 
 #define KEYWORDS 20
 
