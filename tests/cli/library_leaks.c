@@ -11,12 +11,12 @@ const char *__lsan_default_options(void) {
   return "print_suppressions=0";
 }
 
-/* GLib abandons its first table of quarks when GStreamer outgrows it. No suppression can tell that
- * from our own g_malloc(), so all is overlooked that libraries allocate while they load. */
-__attribute__((used,
-               section(".preinit_array"))) static void (*before_libraries)(void) = __lsan_disable;
-
-__attribute__((constructor)) static void after_libraries(void) {
-  __lsan_enable();
+/* GLib abandons its table of quarks each time GStreamer outgrows it. No suppression can tell that
+ * from our own g_malloc(), so it is known by its size. */
+void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
+void __sanitizer_malloc_hook(const volatile void *memory, size_t size) {
+  const size_t growth = 2048 * sizeof(char *);
+  if (size > 0 && size <= 4 * growth && size % growth == 0)
+    __lsan_ignore_object((const void *)memory);
 }
 #endif
