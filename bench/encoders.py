@@ -7,8 +7,10 @@ The share is the time that the encoder's products would take at oneDNN's rate on
 
 import argparse
 import json
+import math
 import subprocess
 import timeit
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +19,7 @@ import numpy as np
 from peer_index import CORES, DETR_SIZE, DINO_SIZE, session
 
 BUILD = Path(__file__).parents[1] / "build"
+ROUNDS = 4  # the sides take turns, and the fastest of each counts
 PEAK_OPERATIONS = 2 * 2048**3
 RESNET_MULTIPLIES = 4.09e9 * DETR_SIZE[0] * DETR_SIZE[1] / 224**2
 
@@ -54,11 +57,17 @@ def main() -> None:
     parser.add_argument("models", type=Path, help="the folder that peer_export.py wrote")
     given = parser.parse_args()
     subprocess.run(["ninja", "-C", BUILD, "bench/encoders"], check=True, stdout=subprocess.DEVNULL)
-    ours = json.loads(subprocess.check_output([BUILD / "bench" / "encoders"]))
+    sessions = peers(given.models)
+    ours: dict[str, float] = defaultdict(lambda: math.inf)
+    fastest: dict[str, float] = defaultdict(lambda: math.inf)
+    for _ in range(ROUNDS):
+        for name, time in json.loads(subprocess.check_output([BUILD / "bench" / "encoders"])).items():
+            ours[name] = min(ours[name], time)
+        for name, peer in sessions.items():
+            fastest[name] = min(fastest[name], 1000 * min(timeit.repeat(peer, number=1, repeat=12)))
     per_millisecond = np.array([PEAK_OPERATIONS / ours["int8"], PEAK_OPERATIONS / ours["f32"]])
     print(f"peak: int8 {per_millisecond[0] / 1e6:.0f} GOP/s, f32 {per_millisecond[1] / 1e6:.0f} GFLOP/s")
-    for name, peer in peers(given.models).items():
-        theirs = 1000 * min(timeit.repeat(peer, number=1, repeat=12))
+    for name, theirs in fastest.items():
         share = (2 * MULTIPLIES[name] / per_millisecond).sum() / ours[name]
         print(f"{name:8}{ours[name]:7.1f} ms, {share:.0%} of peak", end="; ")
         print(f"peer {theirs:7.1f} ms: {theirs / ours[name]:.2f}x")

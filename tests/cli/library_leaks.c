@@ -11,6 +11,14 @@ const char *__lsan_default_options(void) {
   return "print_suppressions=0";
 }
 
+/* Some libraries lose a little while they load. */
+__attribute__((used,
+               section(".preinit_array"))) static void (*before_libraries)(void) = __lsan_disable;
+
+__attribute__((constructor)) static void after_libraries(void) {
+  __lsan_enable();
+}
+
 /* GLib abandons its table of quarks each time GStreamer outgrows it. No suppression can tell that
  * from our own g_malloc(), so it is known by its size. */
 void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
