@@ -81,7 +81,7 @@ def main() -> None:
     given = parser.parse_args()
     os.environ["GST_REGISTRY"] = str(BUILD / "registry.bin")
     os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst-plugin")
-    subprocess.run(["gst-inspect-1.0", "--exists", "svgencode"], check=True)
+    subprocess.check_output(["gst-inspect-1.0", "svgencode"])  # fills the registry
     videos = [video.resolve() for video in given.videos]
     for group in [[video] for video in videos] if given.each else [videos]:
         compare(given.models.resolve(), group, given.rounds, exhaustive=not given.each)
