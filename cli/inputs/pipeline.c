@@ -26,10 +26,10 @@ static char *installed_plugin_path(void) {
   return g_build_filename(folder, "gstreamer-1.0", PLUGIN_FILE, NULL);
 }
 
-static void rule_out(const char *element) {
+static void set_rank(const char *element, GstRank rank) {
   g_autoptr(GstElementFactory) factory = gst_element_factory_find(element);
   if (factory)
-    gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(factory), GST_RANK_NONE);
+    gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(factory), rank);
 }
 
 static GError *start_gstreamer(void) {
@@ -40,8 +40,11 @@ static GError *start_gstreamer(void) {
     return error;
   gst_pb_utils_init();
   /* Inside decodebin3, the first never starts and the second never ends. */
-  rule_out("sfdec");
-  rule_out("avdemux_gif");
+  set_rank("sfdec", GST_RANK_NONE);
+  set_rank("avdemux_gif", GST_RANK_NONE);
+  /* FFmpeg gives the same pictures as libvpx, and decodes several frames at once. */
+  set_rank("avdec_vp9", GST_RANK_PRIMARY);
+  set_rank("vp9dec", GST_RANK_SECONDARY);
   g_autofree char *built = sv_shipped_path("gst-plugin/" PLUGIN_FILE);
   g_autofree char *installed = installed_plugin_path();
   const char *path = g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed;
