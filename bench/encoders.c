@@ -1,4 +1,4 @@
-/* Times each encoder alone, and the CPU's peak, for bench/encoders.py. Prints milliseconds as JSON. */
+/* Times each encoder, and the CPU's peak, for bench/encoders.py. Prints milliseconds as JSON. */
 #include <dnnl.h>
 
 #include "nn/encoders/catalogue.h"
