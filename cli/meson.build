@@ -21,8 +21,9 @@ foreach name : ['gstreamer-app-1.0', 'gstreamer-video-1.0', 'gstreamer-audio-1.0
   cli_deps += dependency(name, include_type: 'system')
 endforeach
 
-library_leaks = files('../tests/cli/library_leaks.c')
+# Empty unless a sanitizer is on.
+sanitizer_notes = files('../tests/support/library_leaks.c', '../tests/support/library_locks.c')
 
-svgraph_command = executable('svgraph', cli_sources, library_leaks, dependencies: cli_deps,
+svgraph_command = executable('svgraph', cli_sources, sanitizer_notes, dependencies: cli_deps,
   install: true, install_rpath: library_rpath)
 subdir('help')

@@ -5,8 +5,8 @@ cli_parts = declare_dependency(
 shell = declare_dependency(link_with: static_library('test-shell', 'shell.c', dependencies: nn_dep))
 
 c_tests += [
-  {'name': 'cli/formats', 'dependencies': [cli_parts, shell], 'sources': library_leaks},
-  {'name': 'cli/clips', 'dependencies': [cli_parts, shell], 'sources': library_leaks},
+  {'name': 'cli/formats', 'dependencies': [cli_parts, shell], 'sources': sanitizer_notes},
+  {'name': 'cli/clips', 'dependencies': [cli_parts, shell], 'sources': sanitizer_notes},
   {'name': 'cli/command', 'dependencies': shell, 'depends': svgraph_command},
   {'name': 'cli/files', 'dependencies': shell, 'depends': [svgraph_command, svgraph_plugin]},
   {'name': 'cli/pages', 'dependencies': shell, 'depends': svgraph_command},

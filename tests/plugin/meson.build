@@ -1,5 +1,5 @@
 plugin_test = {
-  'sources': files('media.c', 'sanitizers.c') + library_leaks,
+  'sources': files('media.c') + sanitizer_notes,
   'dependencies': [plugin_parts_dep],
   'depends': [svgraph_plugin, svgraph_command],
 }

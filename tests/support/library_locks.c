@@ -1,4 +1,4 @@
-/* What the sanitizers need to know about the libraries under the plugin. */
+/* Under ThreadSanitizer, makes the libraries' locks visible. Otherwise it is empty. */
 #include <dlfcn.h>
 #include <glib.h>
 
