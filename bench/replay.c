@@ -9,7 +9,7 @@
 
 #include "nn/encoders/speech/speech.h"
 #include "nn/encoders/text/text.h"
-#include "nn/results/json.h"
+#include "nn/results/words.h"
 #include "nn/svgraph/grapher.h"
 #include "nn/timeline/sentences.h"
 
@@ -41,12 +41,7 @@ static double tick(Replay *replay) {
 
 static void print_sentence(Replay *replay, const SvRecord *sentence) {
   g_autofree char *text = sv_record_text(sentence);
-  GString *line = sv_json_begin_line("words");
-  sv_json_string(line, "input", replay->path);
-  sv_json_time(line, "start", sentence->start);
-  sv_json_time(line, "end", sentence->end);
-  sv_json_string(line, "text", text);
-  g_autofree char *json = sv_json_end_line(line);
+  g_autofree char *json = sv_words_to_json(replay->path, sentence->start, sentence->end, text);
   printf("%.3f %s\n", tick(replay), json);
 }
 

@@ -3,6 +3,7 @@
 #include "gst-plugin/common/stream.h"
 #include "nn/encoders/vision/visual_track.h"
 #include "nn/results/json.h"
+#include "nn/results/words.h"
 #include "nn/timeline/timeline.h"
 
 #define PROGRESS_INTERVAL SV_SECOND
@@ -123,12 +124,7 @@ static void post_progress(GstSvgLedger *self) {
 
 static void post_words(GstSvgLedger *self, const SvRecord *sentence) {
   g_autofree char *text = sv_record_text(sentence);
-  GString *line = sv_json_begin_line("words");
-  sv_json_string(line, "input", self->input);
-  sv_json_time(line, "start", sentence->start);
-  sv_json_time(line, "end", sentence->end);
-  sv_json_string(line, "text", text);
-  g_autofree char *json = sv_json_end_line(line);
+  g_autofree char *json = sv_words_to_json(self->input, sentence->start, sentence->end, text);
   gst_svg_post_result(self->settings->element,
                       gst_structure_new("svgraph-words", "text", G_TYPE_STRING, text, NULL),
                       sentence->start, sentence->end, json);

@@ -1,1 +1,1 @@
-nn_sources += files('graph.c', 'json.c', 'moments.c', 'text.c')
+nn_sources += files('graph.c', 'json.c', 'moments.c', 'text.c', 'words.c')
